@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 from benchmarks.stream_peer import read_rows, terms, text_clust
 from pipelines import stream
-from stateful import tuning
+from stateful.agents import tuning
 from transforms.metrics.agreement import agreement
 from transforms.metrics.recall import FoundTopic, recall_at
 from transforms.metrics.truth import parse_truth

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-from pipelines.command import run_command
-from pipelines.options import PipelineParser
+from pipelines.cli.command import run_command
+from pipelines.cli.options import PipelineParser
 from transforms.errors import UserError
 from transforms.feedback import log
 
@@ -116,7 +116,7 @@ def batch_main(
     """A command's `main`: run, then print the largest topics, any metrics and the outcome."""
 
     def work(options: argparse.Namespace) -> None:
-        from pipelines import terminal
+        from pipelines.cli import terminal
         from transforms.output.datasets import read_dataset
         from transforms.output.manifest import read_manifest
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from pipelines import terminal
-from pipelines.command import run_command
-from pipelines.options import Parser, whole_number
+from pipelines.cli import terminal
+from pipelines.cli.command import run_command
+from pipelines.cli.options import Parser, whole_number
 from transforms.errors import UserError
 from transforms.feedback import log
 

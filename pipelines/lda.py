@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pipelines.batch import BatchParser, batch_main, given_settings, run_batch
-from pipelines.options import number, whole_number
+from pipelines.cli.options import number, whole_number
 from transforms.lda import LEAST_PRIOR, MOST_HOLDOUT, MOST_PRIOR, MOST_TOPICS
 
 
@@ -60,7 +60,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _print_quality(metrics: dict[str, Any]) -> None:
-    from pipelines.terminal import print_table
+    from pipelines.cli.terminal import print_table
 
     if metrics["perplexity"] is not None:
         print_table(

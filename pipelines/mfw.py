@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from pipelines.batch import BatchParser, batch_main, given_settings, run_batch
-from pipelines.options import number, whole_number
+from pipelines.cli.options import number, whole_number
 from transforms.errors import UserError
 from transforms.wordsets import MAX_LENGTH, MOST_TOPICS, PRESETS, SIMILARITIES, WORDS_A_DOCUMENT
 

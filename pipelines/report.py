@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from pipelines import terminal
-from pipelines.command import run_command
-from pipelines.options import Parser
+from pipelines.cli import terminal
+from pipelines.cli.command import run_command
+from pipelines.cli.options import Parser
 from transforms.errors import UserError
 
 _STREAM_OPTIONS = ("map", "key", "since", "until")

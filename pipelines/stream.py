@@ -10,9 +10,9 @@ from functools import partial
 from threading import Event
 from typing import TYPE_CHECKING
 
-from pipelines import terminal
-from pipelines.command import run_command
-from pipelines.options import PipelineParser, number, whole_number
+from pipelines.cli import terminal
+from pipelines.cli.command import run_command
+from pipelines.cli.options import PipelineParser, number, whole_number
 from stateful.settings import PRESETS
 
 if TYPE_CHECKING:
@@ -111,7 +111,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _work(options: argparse.Namespace) -> None:
-    from pipelines.streaming import printing
+    from pipelines.cli import stream_printing as printing
     from pipelines.streaming.choices import is_live
 
     live = is_live(options)

@@ -13,12 +13,12 @@ from apache_beam.typehints.decorators import IOTypeHints
 from apache_beam.utils.timestamp import Duration, Timestamp
 from numpy.typing import NDArray
 
-from stateful.clock import believable, bulk_of
+from stateful.dates import believable, bulk_of
 from stateful.dofn import DATASETS, Arrival, DetectInPartition
+from stateful.elements import Outcome
 from stateful.partitions import Partition, partition_posts
 from stateful.plan import Plan
 from stateful.posts import Posts
-from stateful.routing import Outcome
 from stateful.settings import Settings
 from transforms.errors import UserError
 from transforms.output import schemas

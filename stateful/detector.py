@@ -8,17 +8,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from stateful.agents import AgentSet
-from stateful.bags import make_bags
-from stateful.engine import Engine, Events
-from stateful.held import grown, stacked
-from stateful.index import POST
+from stateful.agents.agent_set import AgentSet
+from stateful.agents.engine import Engine, Events
+from stateful.agents.index import POST
+from stateful.memory.bags import make_bags
+from stateful.memory.held import grown, stacked
+from stateful.memory.repeats import Repeats
 from stateful.posts import BEGINNING, END, Posts
-from stateful.repeats import Repeats
 from stateful.settings import Settings
 from transforms.output import schemas
 from transforms.sources import times_of
-from transforms.sources.ordering import in_post_order
+from transforms.sources.ordering.external_sort import in_post_order
 
 REASONS = (None, "empty", "late", "duplicate", "stray")
 CLUSTERED, EMPTY, LATE, DUPLICATE, STRAY = range(len(REASONS))

@@ -18,10 +18,10 @@ from apache_beam.utils.timestamp import Timestamp
 
 from stateful import snapshot
 from stateful.detector import Findings, TopicDetector
+from stateful.elements import Outcome, Piece
 from stateful.partitions import Partition
 from stateful.plan import Plan
 from stateful.posts import BEGINNING, END, Posts
-from stateful.routing import Outcome, Piece
 from stateful.settings import microseconds, next_boundary
 
 DATASETS = ("topics", "assignments", "merges")

@@ -15,17 +15,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from stateful.agents import AgentSet, Merge
-from stateful.bags import Bags
+from stateful.agents.agent_set import AgentSet, Merge
+from stateful.agents.engine import Engine
+from stateful.agents.index import Index
 from stateful.detector import TopicDetector
-from stateful.engine import Engine
-from stateful.held import HeldPosts
-from stateful.index import Index
-from stateful.past import Past
-from stateful.repeats import Repeats
+from stateful.memory.bags import Bags
+from stateful.memory.held import HeldPosts
+from stateful.memory.past import Past
+from stateful.memory.repeats import Repeats
+from stateful.memory.vocabulary import Vocabulary
+from stateful.ranking.slots import Slot
 from stateful.settings import Settings
-from stateful.slots import Slot
-from stateful.vocabulary import Vocabulary
 from transforms.errors import UserError
 from transforms.numbering import Numbering
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pipelines.options import Parser
+from pipelines.cli.options import Parser
 from topictide.quiet import quiet_libraries
 from topictide.results import locate, open_run
 from topictide.tables import Data, input_paths

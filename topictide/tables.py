@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from transforms.errors import UserError
-from transforms.sources.batches import as_json, as_text, well_formed
+from transforms.sources.records.batches import as_json, as_text, well_formed
 
 
 class ArrowStream(Protocol):

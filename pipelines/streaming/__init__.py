@@ -1,1 +1,1 @@
-"""The parts of the stream command: its choices, its local and cluster graphs, its printing."""
+"""A stream run on any runner: its choices, its sorting pass, its counts and its folder."""

@@ -12,19 +12,19 @@ import apache_beam as beam
 
 from pipelines.runner import Runner
 from pipelines.streaming.survey import Survey
+from pipelines.streaming.tally import Tally
 from stateful import snapshot
 from stateful.beam import DetectInTables, Extent
-from stateful.clock import believable, bulk_of
+from stateful.dates import believable, bulk_of
 from stateful.detector import Findings
 from stateful.dofn import DATASETS
 from stateful.plan import Plan
-from stateful.tally import Tally
 from transforms import files
 from transforms.output.datasets import write_part
 from transforms.output.folder import SCRATCH
 from transforms.sources import ReadOptions, Split, times_of
-from transforms.sources.ordering import Staged, load_batch, stage_split
-from transforms.sources.runs import Run
+from transforms.sources.ordering.external_sort import Staged, load_batch, stage_split
+from transforms.sources.ordering.runs import Run
 
 
 def survey_on_cluster(

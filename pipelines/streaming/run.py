@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from pipelines.streaming.choices import Choices, is_live
+from pipelines.streaming.pace import choose_timeslot, describe_span
 from pipelines.streaming.survey import Survey, fingerprint
-from stateful.pace import choose_timeslot, describe_span
 from transforms import files
 from transforms.errors import UserError
 from transforms.feedback import log
@@ -20,12 +20,12 @@ from transforms.output.datasets import complete_datasets, read_dataset
 from transforms.output.folder import CHECKPOINTS, SCRATCH, locked, new_run, output_folder, tidy
 from transforms.output.manifest import MANIFEST, Manifest, read_manifest, write_manifest
 from transforms.sources import nothing_usable, plan_splits
-from transforms.sources.listing import list_files
+from transforms.sources.files.listing import list_files
 
 if TYPE_CHECKING:
+    from pipelines.local.checkpoint import Checkpoint
     from pipelines.runner import Runner
-    from stateful.checkpoint import Checkpoint
-    from stateful.tally import Tally
+    from pipelines.streaming.tally import Tally
 
 
 def run_stream(
@@ -65,7 +65,7 @@ def _refuse_contradictions(options: argparse.Namespace) -> None:
 
 
 def _stored_run(folder: str) -> tuple[Manifest, "Checkpoint | None"]:
-    from stateful.checkpoint import load_checkpoint
+    from pipelines.local.checkpoint import load_checkpoint
 
     manifest, checkpoint = read_manifest(folder), load_checkpoint(folder)
     if manifest.pipeline != "stream":
@@ -94,7 +94,7 @@ class _Run:
                 "topictide.DetectTopics behind an unbounded source."
             )
         tally = self._on_cluster() if on_cluster else self._locally()
-        from stateful.tally import stream_schemas
+        from pipelines.streaming.tally import stream_schemas
 
         complete_datasets(self.folder, stream_schemas(self.choices.plan().with_terms))
         manifest = tally.fill(self.manifest)
@@ -124,12 +124,13 @@ class _Run:
         with ThreadPoolExecutor(1) as pool:
             # Reading releases the GIL, and so overlaps with the slow imports of Beam and numba.
             reading = None if is_live(self.options) else pool.submit(self._survey)
-            from pipelines.streaming.local import LocalRun
-            from stateful.checkpoint import Checkpoint
-            from stateful.clock import Clock, bulk_of
-            from stateful.feed import Feed
-            from stateful.ledger import Ledger
-            from stateful.resuming import file_chunks, live_chunks
+            from pipelines.local.checkpoint import Checkpoint
+            from pipelines.local.clock import Clock
+            from pipelines.local.feed import Feed
+            from pipelines.local.graph import LocalRun
+            from pipelines.local.ledger import Ledger
+            from pipelines.local.resuming import file_chunks, live_chunks
+            from stateful.dates import bulk_of
             from transforms.text import tokenize
 
             tokenize(pa.array(["#loads the kernels"]), self.choices.text)

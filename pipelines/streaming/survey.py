@@ -16,8 +16,8 @@ from transforms import files
 from transforms.feedback import report_progress
 from transforms.output import schemas
 from transforms.sources import Chunk, ReadOptions, Split, nothing_usable
-from transforms.sources.listing import File
-from transforms.sources.ordering import (
+from transforms.sources.files.listing import File
+from transforms.sources.ordering.external_sort import (
     BatchPlan,
     Staged,
     load_batch,

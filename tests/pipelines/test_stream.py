@@ -7,7 +7,7 @@ import pytest
 from examples import invented
 from pipelines.streaming import survey
 from tests.pipelines.streaming import POSTS, command, contents, lines, manifest, run, write
-from transforms.sources import runs
+from transforms.sources.ordering import runs
 
 
 @pytest.fixture

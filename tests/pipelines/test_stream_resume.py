@@ -8,9 +8,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from pipelines.local import feed, ledger
+from pipelines.local.checkpoint import load_checkpoint
 from pipelines.streaming import survey
-from stateful import feed, ledger
-from stateful.checkpoint import load_checkpoint
 from tests.pipelines.streaming import (
     POSTS,
     command,
@@ -26,7 +26,7 @@ from tests.pipelines.streaming import (
 )
 from transforms import files
 from transforms.output.folder import locked
-from transforms.sources import runs
+from transforms.sources.ordering import runs
 
 SLOT = ("--timeslot", "5m")
 

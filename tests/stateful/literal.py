@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from stateful import tuning
+from stateful.agents import tuning
 from stateful.settings import SECOND
 
 EQUAL = 1e-9

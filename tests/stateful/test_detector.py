@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 
 from stateful import detector as detector_module
-from stateful import index, repeats, slots, snapshot, tuning
+from stateful import snapshot
+from stateful.agents import index, tuning
 from stateful.detector import TopicDetector
+from stateful.memory import repeats
+from stateful.ranking import slots
 from stateful.settings import SECOND, Settings
 from tests.stateful.streams import START, WORDS, as_posts, collect, detect, generated
 

@@ -6,9 +6,9 @@ import pytest
 from apache_beam.testing import test_stream
 
 from stateful import dofn
+from stateful.agents.tuning import EXCHANGES_PER_WINDOW
 from stateful.beam import DetectTopics
 from stateful.detector import TopicDetector
-from stateful.tuning import EXCHANGES_PER_WINDOW
 from tests.runners.helper import START, Collected, date, post, stamped, streaming_pipeline
 
 YEAR = 365 * 86_400

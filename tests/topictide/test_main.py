@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import topictide
-from pipelines import command
+from pipelines.cli import command
 from topictide.__main__ import COMMANDS, main
 
 

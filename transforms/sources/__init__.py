@@ -5,7 +5,7 @@
 """
 
 from transforms.sources.chunks import Chunk, ReadOptions, nothing_usable, times_of
-from transforms.sources.splits import Split, plan_splits, read_records, read_split
+from transforms.sources.files.splits import Split, plan_splits, read_records, read_split
 
 __all__ = [
     "Chunk",

@@ -5,7 +5,8 @@ from collections import Counter
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from transforms.sources import ReadOptions, content, formats, plan_splits, read_split
+from transforms.sources import ReadOptions, plan_splits, read_split
+from transforms.sources.files import content, formats
 
 NOON = "2024-01-31T12:00:00Z"
 

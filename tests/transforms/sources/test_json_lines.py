@@ -8,8 +8,8 @@ import pytest
 
 from tests.transforms.sources.reading import NOON, jsonl, post, read, use_small_blocks, utc, write
 from transforms.errors import UserError
-from transforms.sources import content, json_lines
 from transforms.sources.chunks import NOT_JSON, TOO_LONG
+from transforms.sources.files import content, json_lines
 
 ODD_LINES = [
     *(b"", b"\r", b"  ", b"null", b"42", b'"words"', b"[1, 2]", b"{}", b"{", b"}", b"{}{}"),

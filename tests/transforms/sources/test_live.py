@@ -7,7 +7,8 @@ import pytest
 
 from tests.transforms.sources.reading import collect, jsonl, post, write
 from transforms.errors import UserError
-from transforms.sources import ReadOptions, live
+from transforms.sources import ReadOptions
+from transforms.sources.live import pipe as live
 
 OPTIONS = ReadOptions(timed=True)
 

@@ -7,7 +7,10 @@ import pytest
 
 from tests.transforms.sources.reading import jsonl, post, read, use_small_blocks, write
 from transforms import files
-from transforms.sources import ReadOptions, ordering, plan_splits, runs, splits
+from transforms.sources import ReadOptions, plan_splits
+from transforms.sources.files import splits
+from transforms.sources.ordering import external_sort as ordering
+from transforms.sources.ordering import runs
 
 OPTIONS = ReadOptions(timed=True)
 

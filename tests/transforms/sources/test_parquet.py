@@ -5,7 +5,8 @@ import pytest
 
 from tests.transforms.sources.reading import NOON, post, read, utc
 from transforms.errors import UserError
-from transforms.sources import ReadOptions, plan_splits, read_split, splits
+from transforms.sources import ReadOptions, plan_splits, read_split
+from transforms.sources.files import splits
 
 TIME = utc(2024, 1, 31, 12)
 

@@ -5,7 +5,8 @@ import pytest
 
 from tests.transforms.sources.reading import NOON, jsonl, post, read, write
 from transforms.errors import UserError
-from transforms.sources import Chunk, ReadOptions, nothing_usable, plan_splits, splits
+from transforms.sources import Chunk, ReadOptions, nothing_usable, plan_splits
+from transforms.sources.files import splits
 
 
 def test_a_large_file_is_split_with_its_positions(tmp_path, monkeypatch):

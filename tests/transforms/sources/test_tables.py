@@ -8,7 +8,8 @@ import pytest
 
 from tests.transforms.sources.reading import NOON, read, use_small_blocks, utc, write
 from transforms.errors import UserError
-from transforms.sources import delimited, read_records
+from transforms.sources import read_records
+from transforms.sources.files import delimited
 
 TEXTS = ['bridge, "north" side\nclosed; é', "water\trising"]
 ROWS = [["1234567890123456789", NOON, TEXTS[0]], ["007", NOON, TEXTS[1]]]

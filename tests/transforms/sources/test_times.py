@@ -6,7 +6,7 @@ import pytest
 
 from tests.transforms.sources.reading import read, use_small_blocks, utc, write
 from transforms.errors import UserError
-from transforms.sources.times import parse_times
+from transforms.sources.records.times import parse_times
 
 EPOCH = utc(1970, 1, 1)
 

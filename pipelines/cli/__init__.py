@@ -1,0 +1,1 @@
+"""The command line: options, the terminal, errors and the exit status."""

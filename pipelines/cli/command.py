@@ -1,0 +1,80 @@
+"""What every command does around its work: messages, progress, errors and the exit status."""
+
+import argparse
+import atexit
+import ctypes
+import gc
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from pipelines.cli.options import Parser
+from transforms.errors import UserError
+
+MISTAKE, INTERRUPTED = 2, 130
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def run_command(
+    parser: Parser, work: Callable[[argparse.Namespace], None], arguments: Sequence[str] | None
+) -> int:
+    """Parse the arguments, do the work, and return the process's exit status."""
+    from pipelines.cli import terminal
+
+    try:
+        options = parser.options(arguments)
+        if arguments is None:
+            _tune_process(parser.unused_packages)
+        # With a handler in place, libraries' logs no longer fall through to stderr.
+        logging.getLogger().addHandler(logging.NullHandler())
+        with warnings.catch_warnings(action="ignore"), terminal.notes():
+            work(options)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as after `| head`
+        terminal.discard_output()
+    except (UserError, OSError) as error:
+        print(f"error: {terminal.printable(_describe(error))}", file=sys.stderr)
+        return MISTAKE
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return 0
+
+
+def _tune_process(unused_packages: Collection[str]) -> None:
+    """Settings for a process that is ours alone."""
+    # Imports create a million lasting objects. Searching them for garbage, as they arrive and once
+    # more at exit, would take a third of a small run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    # A thread that returns from a kernel waits this long for one that is running Python.
+    sys.setswitchinterval(0.00005)
+    # Arrow's own allocator keeps what each thread has freed.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # We use the cores through threads of our own, and BLAS's would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    with suppress(AttributeError, OSError, TypeError):  # only glibc has it
+        # Otherwise each batch's buffers are given back to the system and faulted in again.
+        for parameter in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(parameter, 32 << 20)
+    sys.meta_path.insert(0, _Hide(unused_packages))
+
+
+@dataclass
+class _Hide:
+    """Beam and Arrow import pandas if it is there, and numba SciPy. Each takes 0.15 s."""
+
+    packages: Collection[str]
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name in self.packages:
+            raise ModuleNotFoundError(f"This command does not load {name}", name=name)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    return str(error)

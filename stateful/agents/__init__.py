@@ -1,0 +1,1 @@
+"""ComStreamClust: the engine, the agent set, its index and kernels, and their tuning."""

@@ -1,0 +1,1 @@
+"""What a detector remembers: recent posts as bags of terms, their words, and the stream's past."""

@@ -1,0 +1,1 @@
+"""A slot's topics: their order, keywords and examples."""

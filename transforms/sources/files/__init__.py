@@ -1,0 +1,1 @@
+"""Containers: which files there are, what each holds, and their records in batches."""

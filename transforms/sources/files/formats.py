@@ -1,0 +1,208 @@
+"""Which format a file has, and its records in batches."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import Enum, auto
+from itertools import chain
+from typing import Any, BinaryIO
+
+from transforms import files
+from transforms.errors import UserError
+from transforms.sources.chunks import BLOCK_BYTES, TOO_LONG, ReadOptions
+from transforms.sources.files import content, plain_text
+from transforms.sources.files.json_documents import records_as_lines
+from transforms.sources.files.json_lines import JsonLinesReader, parse_leniently
+from transforms.sources.files.listing import (
+    JSON_ENDINGS,
+    JSON_LINES_ENDINGS,
+    TABLE_ENDINGS,
+    File,
+    ending,
+)
+from transforms.sources.records.batches import Batch
+
+HEAD_BYTES = 1 << 16
+MAX_PACKED_BYTES = 1 << 30
+
+# A comment, a code fence, or the assignment that starts an archive's tweets.js.
+_PREAMBLE = re.compile(rb"(?:\s|(?://|```)[^\n]*\n)*+(?:(?:var )?[\w.]+ *= *(?=\[))?")
+_OBJECT_LINE = re.compile(rb"^(?:data: )?\{.*\}[ \t\r]*$", re.MULTILINE)
+_ARRAY = re.compile(rb'\[\s*(?:[\[{"]|\]\s*\Z)')
+_OBJECT = re.compile(rb'\{\s*"')
+
+
+class Format(Enum):
+    JSON_LINES = auto()
+    JSON_ARRAY = auto()
+    JSON_OBJECTS = auto()
+    DELIMITED = auto()
+    TEXT = auto()
+    PARQUET = auto()
+    WORKBOOK = auto()
+
+
+class Opened:
+    """A file, or a range of its bytes, whose first bytes have shown its format."""
+
+    def __init__(self, file: File, stored: BinaryIO, options: ReadOptions, span: range | None):
+        self.file, self.stored, self.options = file, stored, options
+        self.used = 0
+        self.cut: content.CutOff | None = None
+        self.compressed = content.is_compressed(stored.read(8))
+        stored.seek(span.start if span else 0)
+        self.pieces = self._stored(len(span) if span else file.size)
+        if span:
+            self.format = Format.JSON_LINES
+            return
+        self.pieces = self._until_cut(content.decompressed(self.pieces, file.path))
+        head = self._peek()
+        if head.startswith(b"PAR1"):
+            self.format = Format.PARQUET
+        elif head.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+            self.format = Format.WORKBOOK
+        else:
+            self.pieces = content.transcoded(self.pieces, options.encoding, file.path)
+            head = self._peek(drop=re.compile(b"(?:%b)?" % codecs.BOM_UTF8))
+            if content.is_binary(head):
+                raise content.undecodable(file.path, options.encoding)
+            self.format = _text_format(head, ending(file.path))
+
+    def batches(self, position: int = 0, row_groups: range | None = None) -> Iterator[Batch]:
+        """`position` is the number of records that come before the part that is read."""
+        reported = 0
+        for batch in self._batches(position, row_groups):
+            if self.format is not Format.PARQUET:
+                batch.stored_bytes, reported = self.used - reported, self.used
+            yield batch
+        if self.cut:
+            batch = Batch(self.file.origin)
+            batch.reject(0, "the compressed data is cut off, and the rest of the file is lost", "")
+            yield batch
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """The records as they stand, with all their fields."""
+        if self.format is Format.PARQUET:
+            from transforms.sources.files import parquet
+
+            yield from parquet.records(self.seekable(), self.file.path)
+        elif self.format is Format.WORKBOOK:
+            from transforms.sources.files import workbooks
+
+            yield from workbooks.records(self.seekable(), self.file.path)
+        elif self.format in (Format.DELIMITED, Format.TEXT):
+            from transforms.sources.files import delimited
+
+            yield from delimited.records(self.pieces, self.file.origin)
+        else:
+            yield from self._json_records()
+        if self.cut:
+            raise UserError(f"{self.cut}. Get a new copy.")
+
+    def seekable(self) -> BinaryIO:
+        if not self.compressed:
+            self.used = self.file.size
+            self.stored.seek(0)
+            return self.stored
+        unpacked = io.BytesIO()
+        for piece in self.pieces:
+            if unpacked.write(piece) and unpacked.tell() > MAX_PACKED_BYTES:
+                raise UserError(f"{self.file.path} unpacks to over 1 GiB. Decompress it first.")
+        unpacked.seek(0)
+        return unpacked
+
+    def _batches(self, position: int, row_groups: range | None) -> Iterator[Batch]:
+        origin, options = self.file.origin, self.options
+        if self.format is Format.PARQUET:
+            from transforms.sources.files import parquet
+
+            yield from parquet.batches(self.seekable(), origin, options, position, row_groups)
+        elif self.format is Format.WORKBOOK:
+            from transforms.sources.files import workbooks
+
+            yield from workbooks.batches(self.seekable(), origin, options)
+        elif self.format in (Format.DELIMITED, Format.TEXT):
+            from transforms.sources.files import delimited
+
+            is_prose = self.format is Format.TEXT and not (options.timed or options.text_field)
+            if is_prose and not delimited.starts_with_header(self._peek(), options):
+                yield from plain_text.line_batches(self.pieces, origin, options)
+            else:
+                yield from delimited.batches(self.pieces, origin, options)
+        else:
+            texts = self.format is Format.JSON_ARRAY
+            yield from map(
+                JsonLinesReader(origin, options, position, texts=texts).read, self._lines()
+            )
+
+    def _lines(self) -> Iterator[content.Lines]:
+        if self.format is Format.JSON_LINES:
+            return content.whole_lines(self.pieces)
+        self._peek(drop=_PREAMBLE)
+        return records_as_lines(self.pieces, self.file.path, array=self.format is Format.JSON_ARRAY)
+
+    def _json_records(self) -> Iterator[dict[str, Any]]:
+        position = 0
+        for lines in self._lines():
+            for line in lines.data.split(b"\n")[:-1]:
+                position += 1
+                try:
+                    if lines.too_long:
+                        raise ValueError(TOO_LONG)
+                    if not line.strip():
+                        continue
+                    if not isinstance(record := parse_leniently(line), dict):
+                        raise ValueError("the record is not a JSON object")
+                except ValueError as error:
+                    raise UserError(f"{self.file.path}, record {position:,}: {error}.") from None
+                yield record
+
+    def _stored(self, size: int) -> Iterator[bytes]:
+        wanted = HEAD_BYTES  # a look at the first records should be cheap
+        while piece := self.stored.read(min(wanted, size - self.used)):
+            self.used += len(piece)
+            wanted = BLOCK_BYTES
+            yield piece
+
+    def _until_cut(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
+        try:
+            yield from pieces
+        except content.CutOff as cut:
+            self.cut = cut
+
+    def _peek(self, drop: re.Pattern[bytes] | None = None) -> bytes:
+        """The first bytes, which stay to be read, except for a prefix that `drop` matches."""
+        head, rest = b"", self.pieces
+        while len(head) < HEAD_BYTES and (piece := next(rest, None)) is not None:
+            head += piece
+        if drop and (match := drop.match(head)):
+            head = head[match.end() :]
+        self.pieces = chain([head], rest)
+        return head[:HEAD_BYTES]
+
+
+@contextmanager
+def opened(file: File, options: ReadOptions, span: range | None = None) -> Iterator[Opened]:
+    with files.open_bytes(file.path) as stored:
+        yield Opened(file, stored, options, span)
+
+
+def _text_format(head: bytes, extension: str) -> Format:
+    preamble = _PREAMBLE.match(head)
+    body = head[preamble.end() if preamble else 0 :]
+    object_lines = len(_OBJECT_LINE.findall(body))
+    if _ARRAY.match(body) and object_lines < 2:
+        return Format.JSON_ARRAY
+    if _OBJECT.match(body):
+        is_spread = body[1:2] in b"\r\n" or not object_lines
+        if extension in JSON_LINES_ENDINGS:  # its one line may just be cut off
+            is_spread = body[1:2] in b"\r\n" and not object_lines
+        run_together = object_lines <= 1 and re.search(rb"\}\r?\{", body) and b"\n" not in body[:-1]
+        return Format.JSON_OBJECTS if is_spread or run_together else Format.JSON_LINES
+    if extension in TABLE_ENDINGS:
+        return Format.DELIMITED
+    if extension in JSON_ENDINGS or 2 * object_lines > body.count(b"\n"):
+        return Format.JSON_LINES
+    return Format.TEXT if extension == ".txt" else Format.DELIMITED

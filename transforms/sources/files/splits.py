@@ -1,0 +1,198 @@
+"""The input in pieces that can be read independently of each other."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from transforms import files
+from transforms.errors import UserError
+from transforms.feedback import log
+from transforms.sources.chunks import BLOCK_BYTES, Chunk, ReadOptions, nothing_usable
+from transforms.sources.files import content
+from transforms.sources.files.formats import Format, opened
+from transforms.sources.files.listing import File, list_files
+from transforms.sources.files.plain_text import document_batches
+from transforms.sources.records import times
+from transforms.sources.records.batches import Batch, fields_not_found, finish, written_times
+from transforms.sources.records.fields import missing
+
+SPLIT_BYTES = 32 << 20
+_SPLIT_FILES = 2000
+_MOST_REJECTED_AT_START = 10_000
+
+
+@dataclass(frozen=True)
+class Part:
+    """A file, or some lines or row groups of one, with the number of records before them."""
+
+    file: File
+    size: int
+    position: int = 0
+    span: range | None = None
+    row_groups: range | None = None
+
+
+@dataclass(frozen=True)
+class Split:
+    number: int
+    size: int  # stored bytes
+    parts: tuple[Part, ...]
+
+
+def plan_splits(inputs: Sequence[str], options: ReadOptions) -> list[Split]:
+    """Cut large files up and put small ones together. A file that cannot be used is an error."""
+    content.is_utf8(options.encoding)
+    groups: list[list[Part]] = []
+    size = 0
+    for file in list_files(inputs, timed=options.timed):
+        for part in _parts(file, options):
+            limit = BLOCK_BYTES if file.is_document else SPLIT_BYTES
+            if not groups or size + part.size > limit or len(groups[-1]) == _SPLIT_FILES:
+                groups.append([])
+                size = 0
+            groups[-1].append(part)
+            size += part.size
+    return [
+        Split(number, sum(part.size for part in parts), tuple(parts))
+        for number, parts in enumerate(groups)
+    ]
+
+
+def read_split(split: Split, options: ReadOptions) -> Iterator[Chunk]:
+    """A split's records in order, in chunks of a few megabytes that add up to its size."""
+    left = split.size
+    for chunk in _chunks(split, options):
+        for piece in _bounded(chunk):
+            stored_bytes = min(piece.stored_bytes, left)
+            left -= stored_bytes
+            yield replace(piece, stored_bytes=stored_bytes)
+    if left:
+        yield Chunk.empty(options, left)
+
+
+def read_records(path: str, encoding: str | None = None) -> Iterator[dict[str, Any]]:
+    """The plain records of a small side file, such as labels. A bad record is an error."""
+    for file in list_files([path], timed=True):
+        with opened(file, ReadOptions(encoding=encoding)) as source:
+            yield from source.records()
+
+
+def _chunks(split: Split, options: ReadOptions) -> Iterator[Chunk]:
+    for are_documents, parts in groupby(split.parts, lambda part: part.file.is_document):
+        if are_documents:
+            for batch in document_batches([part.file for part in parts], options):
+                yield finish(batch, options, lambda: None)
+            continue
+        for part in parts:
+            date_order = _DateOrder(part.file, options)
+            with opened(part.file, options, part.span) as source:
+                for batch in source.batches(part.position, part.row_groups):
+                    yield finish(batch, options, date_order)
+                if source.cut:
+                    log.warning(f"{source.cut}. What comes before the cut was read.")
+
+
+def _bounded(chunk: Chunk) -> Iterator[Chunk]:
+    """Cut up a chunk that has grown large, as a compressed column can."""
+    rows = chunk.rows
+    if len(rows) > 1 and rows.nbytes > 2 * BLOCK_BYTES:
+        half = len(rows) // 2
+        yield from _bounded(replace(chunk, rows=rows[:half]))
+        yield from _bounded(Chunk(rows[half:], chunk.rejected[:0], {}, 0))
+    else:
+        yield chunk
+
+
+class _DateOrder:
+    """Whether a file's dates have the day or the month first, looked up when first asked."""
+
+    def __init__(self, file: File, options: ReadOptions) -> None:
+        self.file, self.options = file, options
+        self.order, self.known = options.date_order, bool(options.date_order)
+
+    def __call__(self) -> str | None:
+        if not self.known:
+            self.order, self.known = self._search(), True
+        return self.order
+
+    def _search(self) -> str | None:
+        """Read on until a date settles it. If none does, only a few may be set aside."""
+        total, doubtful, example = 0, 0, ""
+        with opened(self.file, self.options) as source:
+            for batch in source.batches():
+                if batch.cells:
+                    written = written_times(batch.cells)
+                    if order := times.order_shown(written):
+                        return order
+                    problems = times.parse_times(written, lambda: None).problems
+                    rows = np.flatnonzero(problems == times.AMBIGUOUS)
+                    total, doubtful = total + len(written), doubtful + len(rows)
+                    if len(rows) and not example:
+                        row = int(rows[0])
+                        example = f"record {batch.cells['position'][row]}, {written[row].as_py()!r}"
+        if doubtful > 1 and 100 * doubtful > total:
+            raise UserError(f"{self.file.path}, {example}: {times.PROBLEMS[times.AMBIGUOUS]}.")
+        return None
+
+
+def _parts(file: File, options: ReadOptions) -> list[Part]:
+    whole = [Part(file, file.size)]
+    if file.is_document:
+        return whole
+    with opened(file, options) as source:
+        if source.format is Format.WORKBOOK:  # to look at its first rows costs as much as all
+            return whole
+        _check_start(file, source.batches(), options)
+    if file.size <= 2 * SPLIT_BYTES or source.compressed:
+        return whole
+    if source.format is Format.JSON_LINES and content.is_utf8(options.encoding):
+        return list(_line_ranges(file))
+    if source.format is Format.PARQUET:
+        from transforms.sources.files.parquet import row_group_ranges
+
+        with files.open_bytes(file.path) as stored:
+            ranges = list(row_group_ranges(stored, file.path, SPLIT_BYTES))
+        return [Part(file, size, position, None, groups) for size, position, groups in ranges]
+    return whole
+
+
+def _check_start(file: File, batches: Iterator[Batch], options: ReadOptions) -> None:
+    """Read until a usable record and every named field have been seen."""
+    unseen = set(fields_not_found(Batch(file.origin), options).items())
+    date_order = _DateOrder(file, options)
+    rejected: list[pa.Table] = []
+    names = None
+    for batch in batches:
+        chunk = finish(batch, options, date_order)
+        if chunk.rows:
+            names = names or batch.names
+            unseen &= fields_not_found(batch, options).items()
+            if not unseen:
+                return
+        elif names is None:
+            rejected.append(chunk.rejected)
+            if sum(map(len, rejected)) > _MOST_REJECTED_AT_START:
+                break
+    if names is not None:
+        raise UserError(f"In {file.path}, {missing(*min(unseen), names)}.")
+    if any(rejected):
+        raise nothing_usable(pa.concat_tables(rejected), {})
+
+
+def _line_ranges(file: File) -> Iterator[Part]:
+    """Counting lines is far quicker than reading them, and keeps every position right."""
+    start = offset = before = lines = 0
+    with files.open_bytes(file.path) as stored:
+        while piece := stored.read(min(BLOCK_BYTES, file.size - offset)):
+            lines += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
+            end = offset + piece.rfind(b"\n") + 1
+            if end > offset and end - start >= SPLIT_BYTES:
+                yield Part(file, end - start, before, range(start, end))
+                start, before = end, lines
+            offset += len(piece)
+    if start < offset:
+        yield Part(file, offset - start, before, range(start, offset))

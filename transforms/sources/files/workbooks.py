@@ -1,0 +1,100 @@
+"""Spreadsheets: xlsx, xls and ods."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from transforms.errors import UserError
+from transforms.feedback import log
+from transforms.sources.chunks import ReadOptions
+from transforms.sources.files.tables import HEADER_WITHIN, Header, add_rows, as_records, find_header
+from transforms.sources.records.batches import Batch, Origin, as_text
+from transforms.sources.records.fields import recognise_columns
+
+# A sheet is held in memory whole, as the rectangle around its cells.
+MAX_UNPACKED_BYTES = 2 << 30
+MAX_CELLS = 100_000_000
+_BATCH_CELLS = 100_000
+_DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+
+Sheet = tuple[str, Header, Iterator[list[str]]]
+
+
+def batches(file: BinaryIO, origin: Origin, options: ReadOptions) -> Iterator[Batch]:
+    sheets = _data_sheets(file, origin.source, options)
+    for name, header, rows in sheets:
+        here = replace(origin, header_rows=header.row, spreadsheet=True)
+        if len(sheets) > 1:
+            here = replace(
+                here, source=f"{here.source}#{name}", name=f"{here.name}#{name}", alone=False
+            )
+        fields = recognise_columns(header.names, options, here.source)
+        position = header.row
+        while block := list(islice(rows, _BATCH_CELLS // len(header.names))):
+            batch = Batch(here)
+            columns = [pa.array(column, pa.string()) for column in zip(*block, strict=True)]
+            add_rows(batch, columns, np.arange(len(block)) + position + 1, header, fields)
+            position += len(block)
+            yield batch
+
+
+def records(file: BinaryIO, source: str) -> Iterator[dict[str, Any]]:
+    for _, header, rows in _data_sheets(file, source, ReadOptions()):
+        yield from as_records(header, rows)
+
+
+def _data_sheets(file: BinaryIO, source: str, options: ReadOptions) -> list[Sheet]:
+    """The visible sheets with the best headers: a tab for each month, but no tab of notes."""
+    sheets: list[Sheet] = []
+    try:
+        _check_size(file, source)
+        file.seek(0)
+        workbook = CalamineWorkbook.from_filelike(file)
+        for about in workbook.sheets_metadata:
+            if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet:
+                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
+                if sheet.height:
+                    header = find_header(list(islice(_rows(sheet), HEADER_WITHIN)), options)
+                    if header.names:
+                        sheets.append((about.name, header, islice(_rows(sheet), header.row, None)))
+    except (CalamineError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
+        raise UserError(
+            f"{source} is not a readable workbook ({error}). "
+            "Unpack it if it is a zip archive, or save it again as xlsx without a password."
+        ) from None
+    best = max((header.likeness for _, header, _ in sheets), default=None)
+    if others := [name for name, header, _ in sheets if header.likeness != best]:
+        log.info(f"Sheets of {source} left out for their other columns: {', '.join(others)}.")
+    return [sheet for sheet in sheets if sheet[1].likeness == best]
+
+
+def _rows(sheet: Any) -> Iterator[list[str]]:
+    for row in sheet.iter_rows():
+        yield [cell if type(cell) is str else as_text(cell) or "" for cell in row]
+
+
+def _check_size(file: BinaryIO, source: str) -> None:
+    if not zipfile.is_zipfile(file):
+        return
+    with zipfile.ZipFile(file) as archive:
+        parts = [part for part in archive.infolist() if part.filename.endswith(".xml")]
+        too_large = sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES
+        for part in parts:
+            if part.filename.startswith("xl/worksheets/"):
+                with archive.open(part) as sheet:
+                    if corner := _DIMENSION.search(sheet.read(4096)):
+                        width = sum(26**n * (c - 64) for n, c in enumerate(corner[1][::-1]))
+                        too_large |= width * int(corner[2]) > MAX_CELLS
+    if too_large:
+        raise UserError(
+            f"{source} is over the limit for a workbook, of 2 GiB unpacked and {MAX_CELLS:,} "
+            "cells up to a sheet's last one. Save it as CSV."
+        )

@@ -1,0 +1,1 @@
+"""Posts as they arrive, from a pipe or a growing file."""

@@ -1,0 +1,146 @@
+"""JSON Lines as they arrive, from a pipe or from a growing file."""
+
+import os
+import queue
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import nullcontext, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from transforms import files
+from transforms.errors import UserError
+from transforms.feedback import log
+from transforms.sources.chunks import BLOCK_BYTES, Chunk, ReadOptions, nothing_usable
+from transforms.sources.files import content
+from transforms.sources.files.json_lines import JsonLinesReader
+from transforms.sources.live.following import Place, Step, follow_file
+from transforms.sources.records.batches import Origin, fields_not_found, finish
+from transforms.sources.records.fields import missing
+
+TICK_SECONDS = 0.1
+_GATHER_SECONDS = 0.05  # the longest that a line from a pipe waits for others
+_MOST_REJECTED_AT_START = 100
+_PIPE_BYTES = 1 << 20
+_QUEUED_READS = 16
+
+Position = dict[str, Any]
+
+
+def read_live(
+    path: str, options: ReadOptions, *, follow: bool, start: Position | None = None
+) -> Iterator[tuple[Chunk, Position]]:
+    """Yield the whole lines that have arrived, or an empty chunk after 0.1 s of silence.
+
+    `path` is a file, a named pipe, or "-". With each chunk comes the position after it, which
+    JSON can hold. Given as `start`, it carries on in a file; in a pipe it only carries on the
+    numbering of lines.
+    """
+    start = start or {"line": 0, **asdict(Place())}
+    place = Place(start["offset"], start["mark"])
+    if path == "-" or Path(path).is_fifo() or Path(path).is_char_device():
+        steps = _pipe_steps(path, options)
+    else:
+        steps = _file_steps(path, options, place, follow)
+    reader = JsonLinesReader(Origin(path, Path(path).name), options, start["line"])
+    doubts: list[pa.Table] | None = None if start["line"] else []
+    for step in steps:
+        if step is None:
+            chunk = Chunk.empty(options)
+        else:
+            lines, place = step
+            batch = reader.read(lines)
+            batch.stored_bytes = lines.size
+            chunk = finish(batch, options, lambda: options.date_order)
+        if doubts is not None and chunk.rows:
+            doubts = None
+            for role, name in fields_not_found(batch, options).items():
+                log.warning(f"In the first posts, {missing(role, name, batch.names)}.")
+        elif doubts is not None and chunk.rejected:
+            doubts.append(chunk.rejected)
+            if sum(map(len, doubts)) >= _MOST_REJECTED_AT_START:
+                raise nothing_usable(pa.concat_tables(doubts), {})
+        yield chunk, {"line": reader.position, **asdict(place)}
+
+
+def _file_steps(path: str, options: ReadOptions, place: Place, follow: bool) -> Iterator[Step]:
+    if not files.is_local(path) or not Path(path).is_file():
+        raise UserError(f"--follow needs one local file, and {path} is none. Check the path.")
+    with files.open_bytes(path) as file:
+        is_compressed = content.is_compressed(file.read(8))
+    is_wide = not content.is_utf8(options.encoding) and b"\0" in "\n".encode(str(options.encoding))
+    if is_compressed or is_wide:
+        raise UserError(
+            f"{path} is {'compressed' if is_compressed else options.encoding}, so --follow cannot "
+            f"keep its place in it. Use a pipe: tail -c +1 -f {path} | topictide stream --input -"
+        )
+    for step in follow_file(Path(path), place, forever=follow):
+        if step is None:
+            time.sleep(TICK_SECONDS)
+            yield None
+        else:
+            lines, place = step
+            if not lines.too_long:
+                data = b"".join(content.transcoded([lines.data], options.encoding, path))
+                lines = lines._replace(data=data)
+            yield lines, place
+
+
+def _pipe_steps(path: str, options: ReadOptions) -> Iterator[Step]:
+    name, cutter = "The pipe" if path == "-" else path, content.LineCutter()
+    pieces = content.transcoded(content.decompressed(_arrivals(path), name), options.encoding, name)
+    is_first = True
+    try:
+        for piece in pieces:
+            if is_first and piece:
+                is_first = False
+                if content.is_binary(piece):
+                    raise content.undecodable(name, options.encoding)
+            steps: list[Step] = [(lines, Place()) for lines in cutter.feed(piece)]
+            yield from steps or [None]
+    except content.CutOff as cut:
+        log.warning(f"{cut}. What comes before the cut was read.")
+    yield from ((lines, Place()) for lines in cutter.flush())
+
+
+def _arrivals(path: str) -> Iterator[bytes]:
+    """What a pipe has delivered lately. A thread waits for it, which works on every system."""
+    reads: queue.Queue[bytes | OSError] = queue.Queue(_QUEUED_READS)
+    threading.Thread(target=_pump, args=(path, reads), name="pipe", daemon=True).start()
+    while True:
+        parts: list[bytes] = []
+        size, deadline = 0, time.monotonic() + TICK_SECONDS
+        with suppress(queue.Empty):
+            while size < BLOCK_BYTES - _PIPE_BYTES:
+                part = reads.get(timeout=max(0, deadline - time.monotonic()))
+                if isinstance(part, OSError):
+                    raise part
+                if not part:
+                    yield b"".join(parts)
+                    return
+                parts.append(part)
+                size += len(part)
+                deadline = min(deadline, time.monotonic() + _GATHER_SECONDS)
+        yield b"".join(parts)
+
+
+def _pump(path: str, reads: "queue.Queue[bytes | OSError]") -> None:
+    try:
+        with nullcontext(sys.stdin) if path == "-" else Path(path).open("rb", buffering=0) as pipe:
+            descriptor = pipe.fileno()
+            if sys.platform == "linux":
+                import fcntl
+
+                with suppress(OSError):  # a larger pipe needs fewer reads
+                    fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+            # Not a buffered read, whose lock would be held while the interpreter shuts down.
+            while part := os.read(descriptor, _PIPE_BYTES):
+                reads.put(part)
+        reads.put(b"")
+    except OSError as error:
+        reads.put(error)

@@ -1,0 +1,1 @@
+"""Putting more posts in order than memory holds."""
