@@ -11,7 +11,6 @@ from contextlib import ExitStack, contextmanager, suppress
 import apache_beam as beam
 from apache_beam.options.pipeline_options import DirectOptions, PipelineOptions, StandardOptions
 from apache_beam.runners.portability.fn_api_runner.fn_runner import FnApiRunner
-from apache_beam.runners.worker import sdk_worker, statesampler
 
 from transforms.errors import UserError
 
@@ -22,7 +21,6 @@ _RELAYED = {
     r"Error: \[Errno \d+\] (.+)": "A worker failed: {}. Give paths that all workers can use.",
     r"ModuleNotFoundError: (.+)": "A worker failed: {}. Install topictide on every worker.",
 }
-_SAMPLING_MILLISECONDS = 10
 _STEP_SUFFIX = re.compile(r" \[while running .*", re.S)
 
 
@@ -56,7 +54,7 @@ class Runner:
         try:
             yield pipeline
             if self.is_local:
-                with _lost_interrupts_repeated(), _short_samples():
+                with _lost_interrupts_repeated():
                     pipeline.run().wait_until_finish()
             else:
                 _run_remotely(pipeline)
@@ -87,20 +85,7 @@ def _lost_interrupts_repeated() -> Iterator[None]:
             raise KeyboardInterrupt
 
 
-@contextmanager
-def _short_samples() -> Iterator[None]:
-    """Each stage ends by waiting for Beam's profiling thread, which sleeps for up to 0.2 s."""
-    start = statesampler.StateSampler.__init__
-    usual, start.__defaults__ = start.__defaults__, (_SAMPLING_MILLISECONDS,)
-    try:
-        yield
-    finally:
-        start.__defaults__ = usual
-
-
 def _run_remotely(pipeline: beam.Pipeline) -> None:
-    # A LOOPBACK worker is a thread of ours, and would print each failure that it also reports.
-    vars(sdk_worker)["print"] = lambda *_, **__: None
     try:
         job = pipeline.run()
     except Exception as error:
@@ -148,17 +133,15 @@ def _as_mistake(error: BaseException | None) -> BaseException | None:
 
 
 def _refuse_unknown(flags: Sequence[str]) -> None:
-    from apache_beam.options.pipeline_options import _BeamArgumentParser
+    """Beam itself only logs the options that it does not know."""
 
-    # Beam's own parser only logs what it does not know.
-    parser = _BeamArgumentParser(
-        allow_abbrev=False, exit_on_error=False, conflict_handler="resolve"
-    )
-    for group in PipelineOptions.__subclasses__():
-        group._add_argparse_args(parser)
-    try:
-        _, unknown = parser.parse_known_args(flags)
-    except argparse.ArgumentError as error:
-        raise UserError(f"{error}.") from None
-    if unknown:
-        raise UserError(f"Neither topictide nor Beam knows {unknown[0]}. See --help.")
+    def check(parser: argparse.ArgumentParser) -> None:
+        parser.exit_on_error = False
+        try:
+            _, unknown = parser.parse_known_args(flags)
+        except argparse.ArgumentError as error:
+            raise UserError(f"{error}.") from None
+        if unknown:
+            raise UserError(f"Neither topictide nor Beam knows {unknown[0]}. See --help.")
+
+    PipelineOptions([]).get_all_options(add_extra_args_fn=check)

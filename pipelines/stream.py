@@ -1,98 +1,18 @@
 """`topictide stream`: find the topics of each timeslot in a stream of posts."""
 
 import argparse
-import re
-import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial
 from threading import Event
 from typing import TYPE_CHECKING
 
 from pipelines.cli import terminal
-from pipelines.cli.command import run_command
-from pipelines.cli.options import PipelineParser, number, whole_number
-from stateful.settings import PRESETS
+from pipelines.cli.command import run_command, stop_on_signals
+from pipelines.cli.stream_options import build_parser
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-_UNITS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3_600, "d": 86_400, "w": 604_800}
-_LONGEST_SECONDS = 100 * 365 * 86_400
-
-
-def duration(text: str) -> float:
-    """Seconds, from such as 90s, 1m, 1.5h or 2d."""
-    match = re.fullmatch(
-        r"(\d+\.?\d*|\.\d+) ?([a-z]+)", "0s" if text == "0" else text.strip().lower()
-    )
-    if not match or match[2] not in _UNITS:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a duration such as 90s, 1m, 1.5h or 2d")
-    seconds = round(float(match[1]) * _UNITS[match[2]], 3)
-    if seconds > _LONGEST_SECONDS:
-        raise argparse.ArgumentTypeError(f"{text!r} is longer than 100 years")
-    return float(seconds)
-
-
-def build_parser() -> PipelineParser:
-    parser = PipelineParser(
-        "stream",
-        "Find the topics of each timeslot in a file or a live feed of posts.",
-        "--input tweets.jsonl --timeslot 1h",
-    )
-    parser.unused_packages += ("scipy",)
-
-    def option(
-        group: argparse._ArgumentGroup, kind: Callable[[str], object], metavar: str
-    ) -> Callable[[str, str], object]:
-        return lambda name, help: group.add_argument(name, type=kind, metavar=metavar, help=help)
-
-    add = option(parser.reading, str, "NAME")
-    add("--time-field", "the field of the time (default: recognised)")
-    parser.reading.add_argument(
-        "--date-order",
-        choices=["dmy", "mdy"],
-        help="for dates such as 01/02/2024 (default: as other dates in the file show)",
-    )
-
-    add = option(parser.method, duration, "DURATION")
-    add("--timeslot", "such as 90s, 1m, 1.5h or 2d (default: from the file's pace; live, 1m)")
-    add = option(parser.method, whole_number(1, 10_000), "N")
-    add("--topics", "topics to report in each slot (default: 10)")
-    option(parser.method, whole_number(1, 100), "N")("--keywords", "for each topic (default: 8)")
-    parser.method.add_argument("--rank-by", choices=["burst", "size"], help="(default: burst)")
-    parser.method.add_argument("--preset", choices=PRESETS, help="the paper's method and values")
-
-    agents = parser.add_argument_group("agents (by default these follow the stream)")
-    add = option(agents, duration, "DURATION")
-    add("--window", "how long a post stays in its agent")
-    add("--comm-int", "the time between exchanges of outliers")
-    add = option(agents, number(0, 1), "X")
-    add("--assign-radius", "the greatest distance at which a post joins an agent")
-    add("--outlier-threshold", "the distance beyond which an agent gives a post up")
-    add("--fading-rate", "the share of its weight that an agent loses at an exchange")
-    option(agents, number(0), "X")(
-        "--min-weight", "an agent lighter than this goes (default: 0.05)"
-    )
-    option(agents, whole_number(0, 100), "N")(
-        "--init-agents", "start with so many, filled at random (default: 0)"
-    )
-    option(agents, whole_number(1, 100), "N")(
-        "--init-agent-cap", "posts dealt to each (default: 2)"
-    )
-
-    live = parser.add_argument_group("live feeds (--input - reads a pipe) and scale")
-    live.add_argument("--follow", action="store_true", help="read on as the file grows or rotates")
-    live.add_argument("--resume", action="store_true", help="carry on the run in --output")
-    add = option(live, duration, "DURATION")
-    add(
-        "--allowed-lateness",
-        "wait so long for posts out of order (default: 10s, or 1/6 of a slot if less)",
-    )
-    add("--reset-every", "start with new agents at this interval")
-    option(live, str, "NAME")("--key-field", "keep an agent set for each value of this field")
-    return parser
 
 
 def run(
@@ -101,9 +21,24 @@ def run(
     on_topics: Callable[["pa.Table"], None] | None = None,
 ) -> str:
     """Run until the input ends or `stop` is set, and return the run's folder."""
-    from pipelines.streaming.run import run_stream
+    from pipelines.streaming.run import stream_run
 
-    return run_stream(options, stop or Event(), on_topics)
+    with stream_run(options, stop or Event(), on_topics) as stream, stream.pipeline() as pipeline:
+        # Beam takes a second to import, so that waits until the files are being sorted.
+        from stateful.dofn import DetectInPartitions
+        from transforms.text.beam import CleanTexts, SplitHashtags, Tokenize
+
+        (
+            pipeline
+            | "Read" >> stream.steps.read()
+            | "Clean" >> CleanTexts()
+            | "Split hashtags" >> SplitHashtags(stream.plan.text)
+            | "Tokenize" >> Tokenize(stream.plan.text)
+            | "Route by key and window" >> stream.steps.route()
+            | "Detect" >> DetectInPartitions(stream.plan)
+            | "Write" >> stream.steps.write()
+        )
+    return stream.folder
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -115,27 +50,9 @@ def _work(options: argparse.Namespace) -> None:
     from pipelines.streaming.choices import is_live
 
     live = is_live(options)
-    with _stop_on_signals() as stop, terminal.progress_bars():
+    with stop_on_signals() as stop, terminal.progress_bars():
         folder = run(options, stop, partial(printing.print_slots, stop) if live else None)
     printing.print_summary(folder, with_topics=not live)
-
-
-@contextmanager
-def _stop_on_signals() -> Iterator[Event]:
-    """The first Ctrl-C or SIGTERM asks for a clean stop. A second interrupts it."""
-    stop = Event()
-
-    def ask(*_: object) -> None:
-        if stop.is_set():
-            raise KeyboardInterrupt
-        stop.set()
-
-    usual = {kind: signal.signal(kind, ask) for kind in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield stop
-    finally:
-        for kind, handler in usual.items():
-            signal.signal(kind, handler)
 
 
 if __name__ == "__main__":

@@ -1,41 +1,54 @@
 """Topic detection for one key and window: tables of posts in, tables of results out. No Beam."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from stateful.agents.agent_set import AgentSet
-from stateful.agents.engine import Engine, Events
+from stateful.agents.engine import Engine, FinalRows
 from stateful.agents.index import POST
 from stateful.memory.bags import make_bags
 from stateful.memory.held import grown, stacked
 from stateful.memory.repeats import Repeats
-from stateful.posts import BEGINNING, END, Posts
+from stateful.posts import BEGINNING, Posts
 from stateful.settings import Settings
 from transforms.output import schemas
 from transforms.sources import times_of
-from transforms.sources.ordering.external_sort import in_post_order
 
+DATASETS = ("topics", "assignments", "merges")
 REASONS = (None, "empty", "late", "duplicate", "stray")
 CLUSTERED, EMPTY, LATE, DUPLICATE, STRAY = range(len(REASONS))
 # The vocabulary is swept when it has grown to twice its last size, plus this.
 SPARE_WORDS = 50_000
-MOST_WAITING = 40_000
 
 
 @dataclass(frozen=True)
-class Findings:
+class DetectedRows:
     """Rows that are final. A table is None when it would be empty."""
 
     topics: pa.Table | None = None
     assignments: pa.Table | None = None
     merges: pa.Table | None = None
     shared_id: str | None = None  # an id that different posts have
-    tuned: dict[str, Any] = field(default_factory=dict)
+    tuned: dict[str, float | None] = field(default_factory=dict)
+
+    def in_parts(self, most_bytes: int) -> Iterator["DetectedRows"]:
+        """The same rows in parts of about a size. With no rows there are none."""
+        tables = {name: table for name in DATASETS if (table := getattr(self, name))}
+        count = -(-sum(table.nbytes for table in tables.values()) // most_bytes)
+        if count == 1:
+            yield self
+            return
+        for number in range(count):
+            shares = {}
+            for name, table in tables.items():
+                rows = np.arange(len(table) * number // count, len(table) * (number + 1) // count)
+                shares[name] = table.take(rows) if len(rows) else None  # a slice is sent whole
+            yield replace(self, **shares)  # type: ignore[arg-type]
 
 
 def assignments_schema(with_terms: bool) -> pa.Schema:
@@ -45,14 +58,13 @@ def assignments_schema(with_terms: bool) -> pa.Schema:
 
 @dataclass
 class TopicDetector:
-    """Posts are `add`ed in any order, and wait until `advance` moves the clock past them."""
+    """Takes posts in order. Its rows depend on the posts alone, never on how they were batched."""
 
     engine: Engine
     key: str | None = None
     with_terms: bool = False
     clock: int = BEGINNING
     repeats: Repeats = field(default_factory=Repeats)
-    waiting: pa.Table | None = None
     unwritten: pa.Table | None = None  # in order, from the first post whose topic may yet change
     words_after_sweep: int = 0
 
@@ -68,93 +80,52 @@ class TopicDetector:
         agents.index.totals["next_topic"] = first_topic
         return cls(Engine(agents), key, with_terms)
 
-    @property
-    def first_waiting(self) -> int | None:
-        return pc.min(self.waiting["due"]).as_py() if self.waiting else None
-
-    def add(self, posts: Posts) -> None:
-        if not len(posts.rows):
-            return
-        columns = {name: posts.rows[name] for name in ("id", "text", "created_at")}
-        columns["due"] = np.maximum(posts.due, self.clock)
-        columns["reason"] = posts.stray * np.int8(STRAY)
-        columns["words"] = self.engine.vocabulary.number(posts.tokens)
+    def take(self, posts: Posts) -> DetectedRows:
+        """Cluster the next posts, after doing all that is due before each."""
+        agents, vocabulary, final = self.engine.agents, self.engine.vocabulary, FinalRows()
+        due = np.maximum(posts.due, self.clock)
+        self.clock = int(due[-1])
+        reasons = self._reasons(posts, due)
+        rows = posts.rows.select(["id", "text", "created_at"])
         if self.with_terms:
-            columns["terms"] = posts.tokens.term_lists()
-        self.waiting = stacked(self.waiting, pa.table(columns))
+            rows = rows.append_column("terms", posts.tokens.term_lists())
+        self.unwritten = stacked(self.unwritten, rows.append_column("reason", [reasons]))
 
-    def advance(self, time: int, *, in_order: bool = False) -> Findings:
-        """Cluster the posts due before `time`, and do all else that is due by then, once.
-
-        If posts are added `in_order`, a crowd with one date need not wait for the next date.
-        """
-        events = Events()
-        if in_order and self.waiting and len(self.waiting) > MOST_WAITING:
-            crowd = self.waiting["due"][len(self.waiting) - MOST_WAITING // 2].as_py()
-            self._admit(crowd + 1, events)
-            self.clock = max(self.clock, crowd)
-        if time > self.clock:
-            self._admit(time, events)
-            self.engine.pass_time(time, events)
-            self.clock = time
-        return self._findings(events)
-
-    def finish(self, time: int = BEGINNING) -> Findings:
-        """End the input, which reached `time` or the last post, and report the unfinished slot."""
-        events = Events()
-        self._admit(END, events)
-        time = max(time, self.clock, self.engine.now + 1)
-        self.engine.pass_time(time, events)
-        self.engine.close_early(time, events)
-        self.clock = time
-        return self._findings(events)
-
-    def _admit(self, time: int, events: Events) -> None:
-        rows = self._due_before(time)
-        if rows is None:
-            return
-        agents, vocabulary = self.engine.agents, self.engine.vocabulary
-        reasons = self._reasons(rows)
-        unwritten = rows.drop_columns(["due", "words", "reason"])
-        self.unwritten = stacked(self.unwritten, unwritten.append_column("reason", [reasons]))
-
-        rows = rows.select(["due", "words", "text"])
-        if reasons.any():
-            rows = rows.filter(reasons == CLUSTERED)
-        words = rows["words"].combine_chunks()
+        words = vocabulary.number(posts.tokens)
         agents.make_room(len(vocabulary.term_hashes))
-        bags = make_bags(
-            words.offsets.to_numpy(),
-            words.values.to_numpy(),
-            vocabulary.term_of_word,
-            agents.settings.paper_method,
-            agents.scratch,
-        )
-        agents.held.append(rows["due"].to_numpy(), bags, rows.select(["text"]))
-        self.engine.take_posts(events)
+        offsets, paper_method = posts.tokens.offsets.astype(np.int64), agents.settings.paper_method
+        bags = make_bags(offsets, words, vocabulary.term_of_word, paper_method, agents.scratch)
+        texts = rows.select(["text"])
+        if reasons.any():
+            kept = np.flatnonzero(reasons == CLUSTERED)
+            due, bags, texts = due[kept], bags.take(kept), texts.filter(reasons == CLUSTERED)
+        agents.held.append(due, bags, texts)
+        self.engine.take_posts(final)
+        return self._rows(final)
 
-    def _due_before(self, time: int) -> pa.Table | None:
-        """Take the posts due before a time out of `waiting`, in the order of processing."""
-        first = self.first_waiting
-        if first is None or first >= time:
-            return None
-        rows = in_post_order(self.waiting)
-        due = rows["due"].to_numpy()
-        if (due[1:] < due[:-1]).any():
-            order = np.argsort(due, kind="stable")
-            rows, due = rows.take(order), due[order]
-        count = int(np.searchsorted(due, time))
-        self.waiting = rows.take(np.arange(count, len(rows)))  # a slice would pin the whole batch
-        return rows.slice(0, count)
+    def advance(self, time: int) -> DetectedRows:
+        """Do all that is due by `time`. Doing so again does nothing."""
+        if time <= self.clock:
+            return DetectedRows()
+        final, self.clock = FinalRows(), time
+        self.engine.pass_time(time, final)
+        return self._rows(final)
 
-    def _reasons(self, rows: pa.Table) -> NDArray[np.int8]:
-        """Why each row will not be clustered, or 0."""
-        reasons = rows["reason"].to_numpy().copy()
-        reasons[self.repeats.duplicates(rows) & (reasons == CLUSTERED)] = DUPLICATE
-        lengths = pc.list_value_length(rows["words"]).to_numpy()
-        reasons[(lengths == 0) & (reasons == CLUSTERED)] = EMPTY
+    def finish(self, time: int = BEGINNING) -> DetectedRows:
+        """End the input, which reached `time` or the last post, and report the unfinished slot."""
+        final = FinalRows()
+        self.clock = max(time, self.clock, self.engine.now + 1)
+        self.engine.pass_time(self.clock, final)
+        self.engine.close_early(self.clock, final)
+        return self._rows(final)
 
-        agents, times, due = self.engine.agents, times_of(rows), rows["due"].to_numpy()
+    def _reasons(self, posts: Posts, due: NDArray[np.int64]) -> NDArray[np.int8]:
+        """Why each post will not be clustered, or 0."""
+        reasons = posts.stray * np.int8(STRAY)
+        reasons[self.repeats.duplicates(posts.rows) & (reasons == CLUSTERED)] = DUPLICATE
+        reasons[(np.diff(posts.tokens.offsets) == 0) & (reasons == CLUSTERED)] = EMPTY
+
+        agents, times = self.engine.agents, times_of(posts.rows)
         tuning = agents.tuning
         reasons[(times < due - tuning.window) & (reasons == CLUSTERED)] = LATE
         candidates = np.flatnonzero(reasons == CLUSTERED)
@@ -168,14 +139,14 @@ class TopicDetector:
                     window.append(due[row])
         return reasons
 
-    def _findings(self, events: Events) -> Findings:
+    def _rows(self, final: FinalRows) -> DetectedRows:
         self.engine.release()
         if len(self.engine.vocabulary.words) > 2 * self.words_after_sweep + SPARE_WORDS:
             self._sweep_vocabulary()
-        return Findings(
-            self._table(events.topics, schemas.STREAM_TOPICS),
-            self._assignments(events.posts),
-            self._table(events.merges, schemas.MERGES),
+        return DetectedRows(
+            self._table(final.topics, schemas.STREAM_TOPICS),
+            self._assignments(final.posts),
+            self._table(final.merges, schemas.MERGES),
             self.repeats.shared_id,
             self.engine.tuned,
         )
@@ -213,9 +184,6 @@ class TopicDetector:
         )
         words = np.zeros(len(vocabulary.words), np.bool_)
         words[entries["word"]] = True
-        if self.waiting:
-            waiting = self.waiting["words"].combine_chunks()
-            words[waiting.flatten().to_numpy()] = True
         count = len(vocabulary.term_hashes)
         past = grown(engine.past.roots, count)[:count]
         terms = past > 0
@@ -226,9 +194,4 @@ class TopicDetector:
         engine.past.roots = past[terms]
         agents.make_room(count)
         agents.index = agents.index._replace(terms=agents.index.terms.take(np.flatnonzero(terms)))
-        if self.waiting:
-            offsets, values = waiting.offsets.to_numpy(), new_words[waiting.flatten().to_numpy()]
-            renumbered = pa.LargeListArray.from_arrays(offsets - offsets[0], values)
-            place = self.waiting.schema.get_field_index("words")
-            self.waiting = self.waiting.set_column(place, "words", renumbered)
         self.words_after_sweep = len(vocabulary.words)

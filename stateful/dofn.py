@@ -1,90 +1,99 @@
-"""The stateful DoFn: an agent set in Beam state for each key and window, and its timers."""
+"""The stateful DoFn: each key and window's agents in Beam state, and the timers that move time."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import astuple, dataclass, replace
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import apache_beam as beam
-import numpy as np
 from apache_beam.coders import Coder, PickleCoder, TupleCoder, VarIntCoder
 from apache_beam.transforms.timeutil import TimeDomain
 from apache_beam.transforms.userstate import (
+    BagRuntimeState,
     BagStateSpec,
+    BaseTimer,
+    ReadModifyWriteRuntimeState,
     ReadModifyWriteStateSpec,
     TimerSpec,
     on_timer,
 )
-from apache_beam.utils.timestamp import Timestamp
+from apache_beam.transforms.window import BoundedWindow, FixedWindows, TimestampedValue
+from apache_beam.utils.timestamp import Duration, Timestamp
 
 from stateful import snapshot
-from stateful.detector import Findings, TopicDetector
-from stateful.elements import Outcome, Piece
+from stateful.backlog import take_due
+from stateful.detector import DetectedRows
+from stateful.elements import Delivery, PartitionOutput, Tick
 from stateful.partitions import Partition
 from stateful.plan import Plan
 from stateful.posts import BEGINNING, END, Posts
-from stateful.settings import microseconds, next_boundary
+from stateful.settings import MILLISECOND, microseconds, next_boundary
+from stateful.state import PartitionState
 
-DATASETS = ("topics", "assignments", "merges")
-STEP_POSTS = 65_536  # a firing with many posts to cluster takes about so many at a time
 PART_BYTES = 16 << 20  # far below what gRPC and a runner allow for one element
-# Reading a backlog brings this share of it forward, so that it is not read at every firing.
-_BACKLOG_SHARE = 1 / 16
-_MILLISECOND = 1_000  # runners keep timers no finer
-
-
-@dataclass(frozen=True)
-class Arrival:
-    """Posts in no order. `input_end` is just after a bounded input's last post, and else None."""
-
-    posts: Posts
-    input_end: int | None
-
-    @property
-    def first(self) -> int:
-        return int(self.posts.due.min())
-
-    def __len__(self) -> int:
-        return len(self.posts.due)
-
-
-@dataclass(frozen=True)
-class OutcomePart(Outcome):
-    """Numbered within its firing. A bounded input has one firing for each partition."""
-
-    number: int = 0
 
 
 @dataclass
-class _Marks:
-    """The times that can be looked up without decoding an agent set. `END` stands for never."""
+class DetectInPartitions(beam.PTransform):
+    """`Delivery`s, each made by `addressed`, to `PartitionOutput`s.
 
-    clock: int = BEGINNING  # of the last firing, and END once the window is over
-    alarm: int = END  # when the exchange timer will fire
+    Once a fixed window is over, a runner drops its posts or forgets that it had any, and Prism
+    does so whatever lateness is allowed. So posts that `may_be_late` stay in the global window,
+    where their partition's name alone keeps the reset windows apart.
+    """
+
+    plan: Plan
+    may_be_late: bool = False
+
+    def expand(self, deliveries: beam.PCollection) -> beam.PCollection:
+        if self.plan.reset_span and not self.may_be_late:
+            windows = FixedWindows(Duration(micros=self.plan.reset_span))
+            deliveries |= "Window" >> beam.WindowInto(windows)
+        # A runner finds state by the encoded key, so that needs a coder that the runner knows.
+        deliveries.element_type = beam.typehints.KV[str, Delivery]
+        detect = beam.ParDo(_DetectFn(self.plan)).with_input_types(deliveries.element_type)
+        return deliveries | "Agents" >> detect
+
+
+def addressed(partition: Partition, delivery: Delivery) -> TimestampedValue:
+    """An element for `DetectInPartitions`, stamped inside its partition's window."""
+    time = delivery.posts.first_due if delivery.posts else partition.window_start or 0
+    return TimestampedValue((partition.name, delivery), Timestamp(micros=time))
+
+
+class _Marks(NamedTuple):
+    """What can be looked up without decoding the agents. `END` stands for never."""
+
+    clock: int = BEGINNING  # and END once the window or the input is over
+    exchange: int = END  # when each timer is due
+    eviction: int = END
     backlog: int = END  # when the backlog's first post is due
+    input_end: int = END
+    ticks: int = 0
 
 
-class _DetectorCoder(Coder):
-    def encode(self, value: TopicDetector) -> bytes:
+class _SnapshotCoder(Coder):
+    def encode(self, value: PartitionState) -> bytes:
         return snapshot.encode(value)
 
-    def decode(self, encoded: bytes) -> TopicDetector:
+    def decode(self, encoded: bytes) -> PartitionState:
         return snapshot.decode(encoded)
 
 
-class DetectInPartition(beam.DoFn):
-    """Takes (partition name, element) and gives `Outcome`s as time moves.
+class _DetectFn(beam.DoFn):
+    """Posts wait in state until the watermark passes them, so their order does not matter.
 
-    A numbered `Piece` comes from our own reader and carries its watermark, so a file streams
-    through. An `Arrival` waits in state, and only the timers move time: a quick source partition
-    must not make the others late. A bounded input's timers would all fire after its last element,
-    so there one firing does all the work.
+    The exchange timer fires at the end of each comm-int and slot, and the eviction timer when the
+    oldest post must go. Neither is set while nothing is due, so an empty span costs nothing. Once
+    the input's end is known, both wait for it, and the first to fire closes the input.
+
+    Beam's local engine fires timers only after the last element, so there a `Tick` brings the
+    watermark. Ticks and timers call the same `PartitionState.advance`.
     """
 
-    DETECTOR = ReadModifyWriteStateSpec("detector", _DetectorCoder())
-    NEXT_PIECE = ReadModifyWriteStateSpec("next_piece", VarIntCoder())
+    STATE = ReadModifyWriteStateSpec("state", _SnapshotCoder())
+    MARKS = ReadModifyWriteStateSpec("marks", TupleCoder([VarIntCoder()] * len(_Marks._fields)))
     ARRIVED = BagStateSpec("arrived", PickleCoder())  # since the last firing
     BACKLOG = BagStateSpec("backlog", PickleCoder())  # what a firing found not yet due
-    MARKS = ReadModifyWriteStateSpec("marks", TupleCoder([VarIntCoder()] * 3))
     EXCHANGE = TimerSpec("exchange", TimeDomain.WATERMARK)
     EVICTION = TimerSpec("eviction", TimeDomain.WATERMARK)
 
@@ -93,161 +102,138 @@ class DetectInPartition(beam.DoFn):
 
     def process(
         self,
-        element: tuple[str, Any],
-        window: Any = beam.DoFn.WindowParam,
-        state: Any = beam.DoFn.StateParam(DETECTOR),
-        next_piece: Any = beam.DoFn.StateParam(NEXT_PIECE),
-        arrived: Any = beam.DoFn.StateParam(ARRIVED),
-        stored_marks: Any = beam.DoFn.StateParam(MARKS),
-        exchange: Any = beam.DoFn.TimerParam(EXCHANGE),
-    ) -> Iterator[Outcome]:
-        partition, content = Partition.named(element[0]), element[1]
-        if isinstance(content, Piece):
-            yield self._take_piece(partition, content, state, next_piece)
+        element: tuple[str, Delivery],
+        window: BoundedWindow = beam.DoFn.WindowParam,
+        stored: ReadModifyWriteRuntimeState = beam.DoFn.StateParam(STATE),
+        stored_marks: ReadModifyWriteRuntimeState = beam.DoFn.StateParam(MARKS),
+        arrived: BagRuntimeState = beam.DoFn.StateParam(ARRIVED),
+        exchange: BaseTimer = beam.DoFn.TimerParam(EXCHANGE),
+        eviction: BaseTimer = beam.DoFn.TimerParam(EVICTION),
+    ) -> Iterator[PartitionOutput]:
+        partition, delivery = Partition.named(element[0]), element[1]
+        before = marks = _Marks(*stored_marks.read() or ())
+        posts, tick = delivery.posts, delivery.tick
+        if marks.clock == END and posts:
+            yield from _outputs(partition, self._too_late(partition, posts))
             return
-        marks = _Marks(*stored_marks.read() or ())
-        if marks.clock == END:
-            yield Outcome(partition, self._too_late(partition, content.posts))
-            return
-        arrived.add(content)
-        if content.input_end is None:
-            marks.alarm = min(marks.alarm, self._boundary_after(max(content.first, marks.clock)))
-            stored_marks.write(astuple(marks))
-        exchange.set(_timer_time(min(marks.alarm, partition.end(self._plan)), window))
+        if tick:
+            if tick.number != marks.ticks:
+                raise RuntimeError(f"The runner gave batch {tick.number} for {marks.ticks}.")
+            state = snapshot.decode(tick.restored) if tick.restored else stored.read()
+            state = state or PartitionState.start(partition, self._plan)
+            state.waiting.add(posts)
+            yield from self._answer(partition, state, tick)
+            marks = self._keep(partition, state, stored, marks, tick.watermark)
+            marks = marks._replace(ticks=tick.number + 1)
+        elif posts:
+            arrived.add(posts)
+            first = max(posts.first_due, marks.clock)
+            window_end = partition.end(self._plan)
+            marks = marks._replace(exchange=min(self._boundary_after(first), window_end))
+
+        if delivery.input_end is not None:
+            end = partition.end(self._plan)
+            marks = marks._replace(input_end=delivery.input_end, exchange=end, eviction=end)
+            if before.input_end == END:
+                exchange.set(_timer_time(end, window))
+                eviction.set(_timer_time(end, window))
+        else:
+            # A timer that is waiting is only brought forward. When it fires, it sets itself anew.
+            marks = marks._replace(
+                exchange=_bring_forward(exchange, before.exchange, marks.exchange, window),
+                eviction=_bring_forward(eviction, before.eviction, marks.eviction, window),
+            )
+        stored_marks.write(tuple(marks))
 
     @on_timer(EXCHANGE)
     @on_timer(EVICTION)
-    def advance(
+    def fire(
         self,
-        name: Any = beam.DoFn.KeyParam,
-        timestamp: Any = beam.DoFn.TimestampParam,
-        window: Any = beam.DoFn.WindowParam,
-        state: Any = beam.DoFn.StateParam(DETECTOR),
-        arrived: Any = beam.DoFn.StateParam(ARRIVED),
-        backlog: Any = beam.DoFn.StateParam(BACKLOG),
-        stored_marks: Any = beam.DoFn.StateParam(MARKS),
-        exchange: Any = beam.DoFn.TimerParam(EXCHANGE),
-        eviction: Any = beam.DoFn.TimerParam(EVICTION),
-    ) -> Iterator[Outcome]:
+        name: str = beam.DoFn.KeyParam,
+        timestamp: Timestamp = beam.DoFn.TimestampParam,
+        window: BoundedWindow = beam.DoFn.WindowParam,
+        stored: ReadModifyWriteRuntimeState = beam.DoFn.StateParam(STATE),
+        stored_marks: ReadModifyWriteRuntimeState = beam.DoFn.StateParam(MARKS),
+        arrived: BagRuntimeState = beam.DoFn.StateParam(ARRIVED),
+        backlog: BagRuntimeState = beam.DoFn.StateParam(BACKLOG),
+        exchange: BaseTimer = beam.DoFn.TimerParam(EXCHANGE),
+        eviction: BaseTimer = beam.DoFn.TimerParam(EVICTION),
+    ) -> Iterator[PartitionOutput]:
         """Do all that is due. The timers may fire in either order, or twice for one time."""
-        marks = _Marks(*stored_marks.read() or ())
+        partition, marks = Partition.named(name), _Marks(*stored_marks.read() or ())
         if marks.clock == END:
             return
-        partition = Partition.named(name)
-        detector = state.read() or partition.new_detector(self._plan)
         window_end = partition.end(self._plan)
-        ends = timestamp >= _timer_time(window_end, window)
-        marks.clock = END if ends else max(marks.clock, timestamp.micros)
-        arrivals = _take_due(arrived, backlog, marks)
-        end = _reached(window_end, arrivals) if ends else None
-        steps = _cluster(detector, arrivals, marks.clock, end)
-        for number, findings in enumerate(part for step in steps for part in _parts(step)):
-            yield OutcomePart(partition, findings, number=number)
-        if ends:
-            state.clear()
+        is_over = timestamp >= _timer_time(window_end, window)
+        time = END if is_over else max(marks.clock, timestamp.micros + MILLISECOND)
+        state = stored.read() or PartitionState.start(partition, self._plan)
+        batches, backlog_due = take_due(arrived, backlog, marks.backlog, time)
+        state.waiting.batches += batches
+        reached = min(window_end, marks.input_end)
+        rows = state.finish(reached if reached < END else BEGINNING) if is_over else None
+        yield from _outputs(partition, rows or state.advance(time))
+
+        marks = self._keep(partition, state, stored, marks._replace(backlog=backlog_due), time)
+        _bring_forward(exchange, END, marks.exchange, window)
+        _bring_forward(eviction, END, marks.eviction, window)
+        stored_marks.write(tuple(marks))
+
+    def _answer(
+        self, partition: Partition, state: PartitionState, tick: Tick
+    ) -> Iterator[PartitionOutput]:
+        if tick.watermark >= (window_end := partition.end(self._plan)):
+            yield from _outputs(partition, state.finish(window_end))
         else:
-            state.write(detector)
-            marks.alarm = min(self._next_alarm(detector, marks), window_end)
-            # Only for times when something is due, so that an empty span costs nothing.
-            if marks.alarm < END:
-                exchange.set(_timer_time(marks.alarm, window))
-            if (due := detector.engine.eviction_due) is not None:
-                eviction.set(_timer_time(min(due, window_end), window))
-        stored_marks.write(astuple(marks))
+            yield from _outputs(partition, state.advance(tick.watermark, in_order=tick.in_order))
+        saved = snapshot.encode(state) if tick.saves else None
+        yield PartitionOutput(partition, answers=True, saved=saved)
 
-    def _take_piece(
-        self, partition: Partition, piece: Piece, state: Any, next_piece: Any
-    ) -> Outcome:
-        if piece.number != (expected := next_piece.read() or 0):
-            raise RuntimeError(f"The runner gave batch {piece.number} in place of {expected}.")
-        detector = snapshot.decode(piece.restored) if piece.restored else state.read()
-        detector = detector or partition.new_detector(self._plan)
-        if piece.posts:
-            detector.add(piece.posts)
-        if piece.ends:
-            state.clear()
-            next_piece.clear()
-            return Outcome(partition, detector.finish(piece.watermark))
-        findings = detector.advance(piece.watermark, in_order=piece.in_order)
-        state.write(detector)
-        next_piece.write(expected + 1)
-        return Outcome(partition, findings, snapshot.encode(detector) if piece.saves else None)
+    def _keep(
+        self,
+        partition: Partition,
+        state: PartitionState,
+        stored: ReadModifyWriteRuntimeState,
+        marks: _Marks,
+        time: int,
+    ) -> _Marks:
+        """Store a state that has reached `time`, unless it is over. Return what is due next."""
+        window_end, engine = partition.end(self._plan), state.detector.engine
+        if time >= window_end:
+            stored.clear()
+            return _Marks(clock=END)
+        stored.write(state)
+        next_post = self._boundary_after(min(state.waiting.first_due, marks.backlog))
+        exchange = min(next_post, engine.exchange_due or END, window_end)
+        eviction = END if engine.eviction_due is None else min(engine.eviction_due, window_end)
+        return marks._replace(clock=time, exchange=exchange, eviction=eviction)
 
-    def _too_late(self, partition: Partition, posts: Posts) -> Findings:
+    def _too_late(self, partition: Partition, posts: Posts) -> Iterator[DetectedRows]:
         """The rows of posts whose window is over."""
-        detector = partition.new_detector(self._plan)
-        detector.clock = END - 1
-        detector.add(posts)
-        return detector.finish()
-
-    def _next_alarm(self, detector: TopicDetector, marks: _Marks) -> int:
-        waiting = (detector.first_waiting, marks.backlog)
-        times = [self._boundary_after(time) for time in waiting if time is not None]
-        exchange = detector.engine.exchange_due
-        return min(END if exchange is None else exchange, *times)
+        state = PartitionState.start(partition, self._plan)
+        state.detector.clock = END - 1
+        state.waiting.add(posts)
+        return state.finish()
 
     def _boundary_after(self, time: int) -> int:
         spans = (self._plan.settings.timeslot, self._plan.settings.comm_int)
-        return min(next_boundary(time, microseconds(span)) for span in spans if span)
+        return min(END, *(next_boundary(time, microseconds(span)) for span in spans if span))
 
 
-def _take_due(arrived: Any, backlog: Any, marks: _Marks) -> list[Arrival]:
-    """Take the arrivals that the clock has reached out of state, earliest first."""
-    arrivals, spare = list(arrived.read()), 0.0
-    arrived.clear()
-    if marks.backlog < marks.clock:
-        arrivals += backlog.read()
-        backlog.clear()
-        marks.backlog, spare = END, _BACKLOG_SHARE * sum(map(len, arrivals))
-    # A bag has no order, and a retry must cut its output in the same places.
-    arrivals.sort(key=lambda arrival: (arrival.first, arrival.posts.rows["id"][0].as_py()))
-    due = []
-    for arrival in arrivals:
-        if arrival.first >= marks.clock:
-            spare -= len(arrival)
-        if spare >= 0:
-            due.append(arrival)
-        else:
-            backlog.add(arrival)
-            marks.backlog = min(marks.backlog, arrival.first)
-    return due
+def _outputs(partition: Partition, steps: Iterator[DetectedRows]) -> Iterator[PartitionOutput]:
+    parts = (part for rows in steps for part in rows.in_parts(PART_BYTES))
+    return (PartitionOutput(partition, part, number) for number, part in enumerate(parts))
 
 
-def _cluster(
-    detector: TopicDetector, arrivals: Iterable[Arrival], time: int, end: int | None
-) -> Iterator[Findings]:
-    """Advance to `time` in steps, or to the `end` of the window or input if that is given."""
-    added = left = 0
-    for arrival in arrivals:
-        # Each step sorts all that waits, so it must bring at least as much that is new.
-        if added >= max(STEP_POSTS, left):
-            yield detector.advance(min(arrival.first, time))
-            added, left = 0, len(detector.waiting or ())
-        detector.add(arrival.posts)
-        added += len(arrival)
-    yield detector.advance(time) if end is None else detector.finish(end)
+def _bring_forward(timer: BaseTimer, pending: int, due: int, window: BoundedWindow) -> int:
+    if due < pending:
+        timer.set(_timer_time(due, window))
+    return min(due, pending)
 
 
-def _parts(findings: Findings) -> Iterator[Findings]:
-    """The same rows in elements of a bounded size. With no rows there are none."""
-    tables = {name: table for name in DATASETS if (table := getattr(findings, name))}
-    count = -(-sum(table.nbytes for table in tables.values()) // PART_BYTES)
-    for number in range(count):
-        shares: dict[str, Any] = {}
-        for name, table in tables.items():
-            rows = np.arange(len(table) * number // count, len(table) * (number + 1) // count)
-            shares[name] = table.take(rows) if len(rows) else None  # a slice would be sent whole
-        yield replace(findings, **shares)
+def _timer_time(due: int, window: BoundedWindow) -> Timestamp:
+    """The last millisecond before `due`, as for Beam's own windows, and inside the window.
 
-
-def _reached(window_end: int, arrivals: list[Arrival]) -> int:
-    """How far time has come when the window or the input is over."""
-    if arrivals and arrivals[0].input_end is not None:
-        return min(window_end, arrivals[0].input_end)
-    return window_end if window_end < END else BEGINNING
-
-
-def _timer_time(due: int, window: Any) -> Timestamp:
-    """A timer cannot outlast its window."""
-    last = window.max_timestamp().micros // _MILLISECOND
-    return Timestamp(micros=min(-(-due // _MILLISECOND), last) * _MILLISECOND)
+    A timer holds the watermark, so a slot's rows are in time for a window that ends with it.
+    """
+    last = window.max_timestamp().micros // MILLISECOND
+    return Timestamp(micros=min((due - 1) // MILLISECOND, last) * MILLISECOND)

@@ -1,30 +1,41 @@
 """What goes into the stateful DoFn, and what comes out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from stateful.detector import Findings
+from stateful.detector import DetectedRows
 from stateful.partitions import Partition
 from stateful.posts import Posts
+from transforms.beam_steps import unmeasured
 
 
 @dataclass(frozen=True)
-class Piece:
-    """One agent set's share of a step. Timers would wait for the end of the input, so every open
-    set gets a piece of every step, with the watermark."""
+class Tick:
+    """The watermark of a local run. Beam's local engine has none, so it travels with the posts."""
 
-    number: int
+    number: int  # counts a partition's ticks, so that a lost one is noticed
     watermark: int
-    posts: Posts | None
-    restored: bytes | None  # the state to begin with
-    ends: bool  # its window or the input
-    saves: bool
-    in_order: bool = False
+    in_order: bool = False  # whether the posts come sorted, as those of files do
+    restored: bytes | None = None  # a snapshot to begin from
+    saves: bool = False  # whether to answer with a snapshot
 
 
+@unmeasured
 @dataclass(frozen=True)
-class Outcome:
-    """What an agent set made of a piece, and its state afterwards if that was asked for."""
+class Delivery:
+    """One partition's share of a batch. `input_end` is just after the last post, once known."""
+
+    posts: Posts | None
+    input_end: int | None = None
+    tick: Tick | None = None
+
+
+@unmeasured
+@dataclass(frozen=True)
+class PartitionOutput:
+    """Rows that are final. The last output of a tick `answers` it, with a snapshot if asked."""
 
     partition: Partition
-    findings: Findings
+    rows: DetectedRows = field(default_factory=DetectedRows)
+    number: int = 0  # within its firing, of which a bounded input has one for each partition
+    answers: bool = False
     saved: bytes | None = None

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from stateful.detector import TopicDetector
 from stateful.plan import Plan
 from stateful.posts import END, Posts
 
@@ -36,9 +35,6 @@ class Partition(NamedTuple):
         if self.window_start is None or plan.reset_span is None:
             return END
         return self.window_start + plan.reset_span
-
-    def new_detector(self, plan: Plan) -> TopicDetector:
-        return TopicDetector.start(plan.settings, self.key, self.first_topic, plan.with_terms)
 
 
 def partition_posts(posts: Posts, plan: Plan) -> Iterator[tuple[Partition, Posts]]:

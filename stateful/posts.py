@@ -1,6 +1,7 @@
 """Batches of tokenized posts, as they travel from the reader to an agent set."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +26,38 @@ class Posts:
     tokens: Tokens
     due: NDArray[np.int64]
     stray: NDArray[np.bool_]
+
+    def __len__(self) -> int:
+        return len(self.due)
+
+    @property
+    def first_due(self) -> int:
+        return int(self.due.min())
+
+    @staticmethod
+    def joined(batches: Sequence["Posts"]) -> "Posts":
+        if len(batches) == 1:
+            return batches[0]
+        parts = [batch.tokens for batch in batches]
+        shifts = np.cumsum([0, *(len(part.words) for part in parts[:-1])], dtype=np.int32)
+        tokens = Tokens(
+            np.cumsum(np.concatenate([[0], *(np.diff(p.offsets) for p in parts)]), dtype=np.int32),
+            np.concatenate([p.word_ids + shift for p, shift in zip(parts, shifts, strict=True)]),
+            pa.concat_arrays([part.words for part in parts]),
+            pa.concat_arrays([part.terms for part in parts]),
+            np.concatenate([part.term_hashes for part in parts]),
+        )
+        return Posts(
+            pa.concat_tables(batch.rows for batch in batches).combine_chunks(),
+            tokens,
+            np.concatenate([batch.due for batch in batches]),
+            np.concatenate([batch.stray for batch in batches]),
+        )
+
+    def head(self, count: int) -> "Posts":
+        offsets = self.tokens.offsets[: count + 1]
+        tokens = replace(self.tokens, offsets=offsets, word_ids=self.tokens.word_ids[: offsets[-1]])
+        return Posts(self.rows[:count], tokens, self.due[:count], self.stray[:count])
 
     def take(self, chosen: NDArray[np.int64]) -> "Posts":
         """Some of the posts, with only the words that they use."""

@@ -6,6 +6,7 @@ from typing import Any, Self
 from transforms.errors import UserError
 
 SECOND = 1_000_000  # times and spans are whole microseconds everywhere but in `Settings`
+MILLISECOND = 1_000
 
 _PAPER = {"init_agents": 5, "init_agent_cap": 2, "topics": 2, "rank_by": "size"}
 PRESETS: dict[str, dict[str, Any]] = {

@@ -9,7 +9,7 @@ import dataclasses
 import io
 import json
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -24,24 +24,39 @@ from stateful.memory.held import HeldPosts
 from stateful.memory.past import Past
 from stateful.memory.repeats import Repeats
 from stateful.memory.vocabulary import Vocabulary
+from stateful.posts import Posts
 from stateful.ranking.slots import Slot
 from stateful.settings import Settings
+from stateful.state import PartitionState
+from stateful.waiting import WaitingRoom
 from transforms.errors import UserError
 from transforms.numbering import Numbering
+from transforms.text import Tokens
 
-SNAPSHOT_VERSION = 1
+SNAPSHOT_VERSION = 2
 _TREE = "state.json"
-_RECORDS: dict[str, Callable[..., Any]] = {
+Records = Mapping[str, Callable[..., object]]
+RECORDS: Records = {
     kind.__name__: kind
     for kind in (
         *(TopicDetector, Engine, AgentSet, HeldPosts, Index, Bags, Slot, Merge),
-        *(Past, Repeats, Settings, Vocabulary, Numbering),
+        *(
+            PartitionState,
+            WaitingRoom,
+            Posts,
+            Tokens,
+            Past,
+            Repeats,
+            Settings,
+            Vocabulary,
+            Numbering,
+        ),
     )
 }
 
 
 def encode(state: object) -> bytes:
-    """Encode a `TopicDetector`, or any JSON value with detectors, arrays and tables in it."""
+    """Encode a `PartitionState`, or any JSON value with arrays and tables in it."""
     encoded = io.BytesIO()
     with zipfile.ZipFile(encoded, "w") as archive:
         tree = {"format_version": SNAPSHOT_VERSION, "state": _store(state, archive)}
@@ -49,18 +64,24 @@ def encode(state: object) -> bytes:
     return encoded.getvalue()
 
 
-def decode(encoded: bytes) -> Any:
+def version_of(encoded: bytes) -> int:
+    with zipfile.ZipFile(io.BytesIO(encoded)) as archive:
+        return json.loads(archive.read(_TREE))["format_version"]
+
+
+def decode(encoded: bytes, records: Records = RECORDS) -> Any:
+    """`records` makes each stored record from its fields."""
     with zipfile.ZipFile(io.BytesIO(encoded)) as archive:
         tree = json.loads(archive.read(_TREE))
         if tree["format_version"] > SNAPSHOT_VERSION:
             raise UserError("The checkpoint is from a later topictide. Upgrade to resume it.")
-        return _load(tree["state"], archive)
+        return _load(tree["state"], archive, records)
 
 
 def _store(value: Any, archive: zipfile.ZipFile) -> Any:
     if isinstance(value, np.ndarray | pa.Table | pa.Array | bytes):
         return {"member": _store_member(value, archive)}
-    if type(value).__name__ in _RECORDS:
+    if type(value).__name__ in RECORDS:
         fields = {name: _store(part, archive) for name, part in _fields(value).items()}
         return {"record": type(value).__name__, "fields": fields}
     if isinstance(value, dict):
@@ -95,15 +116,15 @@ def _store_member(value: Any, archive: zipfile.ZipFile) -> str:
     return name
 
 
-def _load(node: Any, archive: zipfile.ZipFile) -> Any:
+def _load(node: Any, archive: zipfile.ZipFile, records: Records) -> Any:
     if isinstance(node, list):
-        return [_load(part, archive) for part in node]
+        return [_load(part, archive, records) for part in node]
     if not isinstance(node, dict):
         return node
     if "member" in node:
         return _load_member(node["member"], archive.read(node["member"]))
-    fields = {name: _load(part, archive) for name, part in node["fields"].items()}
-    return _RECORDS[node["record"]](**fields) if "record" in node else fields
+    fields = {name: _load(part, archive, records) for name, part in node["fields"].items()}
+    return records[node["record"]](**fields) if "record" in node else fields
 
 
 def _load_member(name: str, content: bytes) -> Any:

@@ -14,7 +14,7 @@ from transforms.errors import UserError
 from transforms.version import VERSION
 
 if TYPE_CHECKING:
-    from stateful.beam import Detected, DetectTopics
+    from stateful.detect_topics import Detected, DetectTopics
     from stateful.settings import Settings
     from topictide.functions import lda, mfw, stream
     from topictide.results import CorpusResult, Result, StreamResult, open_run
@@ -49,7 +49,7 @@ __all__ = [
 
 # Beam, Arrow and numba take seconds to import, so each name is loaded on first use.
 _MODULES = {
-    "stateful.beam": ("Detected", "DetectTopics"),
+    "stateful.detect_topics": ("Detected", "DetectTopics"),
     "stateful.settings": ("Settings",),
     "topictide.functions": ("lda", "mfw", "stream"),
     "topictide.results": ("CorpusResult", "Result", "StreamResult", "open_run"),

@@ -3,6 +3,7 @@
 import atexit
 import hashlib
 import os
+import re
 import shutil
 import stat
 import tempfile
@@ -19,6 +20,11 @@ from platformdirs import user_cache_path
 from transforms.feedback import log
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# The project's only use of options that numba does not document. test_compiled.py watches them.
+_LEAN = {"_nrt": False}
+_NO_ENTRY_FROM_PYTHON = {"no_cfunc_wrapper": True, "no_cpython_wrapper": True}
+_FROM_IMPORT = r"^from ([\w.]+) import (\([^)]*\)|.*)"
 
 
 def _cache_folder() -> Path:
@@ -47,13 +53,23 @@ def kernel(function: Function) -> Function:
     return kernel_with()(function)
 
 
-def kernel_with(**options: Any) -> Callable[[Function], Function]:
+def lean_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing. Counting references to its arrays would double its time."""
+    return kernel_with(**_LEAN)(function)
+
+
+def inner_kernel(function: Function) -> Function:
+    """A lean kernel that only other kernels call. It compiles faster, and into its callers."""
+    return kernel_with(**_LEAN, **_NO_ENTRY_FROM_PYTHON, forceinline=True)(function)
+
+
+def kernel_with(**options: object) -> Callable[[Function], Function]:
     """`kernel` with further numba options, such as `inline="always"`."""
 
     def decorate(function: Function) -> Function:
         usual_folder = numba.config.CACHE_DIR
-        package = Path(function.__code__.co_filename).parent
-        numba.config.CACHE_DIR = str(Path(usual_folder or CACHE_FOLDER) / _edition(package))
+        edition = _edition(function.__module__, Path(function.__code__.co_filename))
+        numba.config.CACHE_DIR = str(Path(usual_folder or CACHE_FOLDER) / edition)
         try:
             compiled = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
         finally:
@@ -64,12 +80,35 @@ def kernel_with(**options: Any) -> Callable[[Function], Function]:
 
 
 @cache
-def _edition(package: Path) -> str:
-    """Name a package's present source. numba alone misses a change to a callee in another file."""
-    sources = (path.read_bytes() for path in sorted(package.glob("*.py")))
-    kernels = b"".join(source for source in sources if b"@kernel" in source)
+def _edition(module: str, path: Path) -> str:
+    """Name all the source that a module's kernels can read: its own, and all that it imports.
+
+    numba alone misses a change to a constant or a callee in another file.
+    """
+    root, found, unread = path.parents[module.count(".")], {module}, [module]
+    while unread:
+        imports = _source(root, unread.pop())[1] - found
+        found |= imports
+        unread += imports
+    digest = hashlib.sha256(b"".join(_source(root, name)[0] for name in sorted(found)))
     checked = "-checked" if numba.config.BOUNDSCHECK else ""
-    return f"{package.name}-{hashlib.sha256(kernels).hexdigest()[:12]}{checked}"
+    return f"{path.stem}-{digest.hexdigest()[:12]}{checked}"
+
+
+@cache
+def _source(root: Path, module: str) -> tuple[bytes, frozenset[str]]:
+    """A hash of a module below `root`, and every name in its imports that may be a module."""
+    stem = root.joinpath(*module.split("."))
+    for path in (stem.with_suffix(".py"), stem / "__init__.py"):
+        with suppress(OSError):
+            source = path.read_text("utf-8")
+            names = set(re.findall(r"^import ([\w.]+)", source, re.M))
+            for origin, members in re.findall(_FROM_IMPORT, source, re.M):
+                names.add(origin)
+                if root.joinpath(*origin.split(".")).is_dir():
+                    names.update(f"{origin}.{member}" for member in re.findall(r"\w+", members))
+            return hashlib.sha256(source.encode()).digest(), frozenset(names)
+    return b"", frozenset()
 
 
 class _CompileNotice(event.Listener):

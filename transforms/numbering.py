@@ -6,7 +6,7 @@ import numpy as np
 from numba import uint32, uint64
 from numpy.typing import NDArray
 
-from transforms.compiled import kernel_with
+from transforms.compiled import lean_kernel
 
 
 class _Slots(NamedTuple):
@@ -22,8 +22,8 @@ class Numbering:
     size: int
     _slots: _Slots
 
-    def __init__(self, keys: NDArray[np.int64] | None = None) -> None:
-        self._reset(np.empty(0, np.int64) if keys is None else keys, 0)
+    def __init__(self, keys: NDArray[np.int64] | None = None, room: int = 0) -> None:
+        self._reset(np.empty(0, np.int64) if keys is None else keys, room)
 
     @property
     def keys(self) -> NDArray[np.int64]:
@@ -56,7 +56,7 @@ def _empty_slots(capacity: int) -> _Slots:
     return _Slots(np.full(2 * capacity, -1, np.int32), np.empty(capacity, np.int64))
 
 
-@kernel_with(_nrt=False)
+@lean_kernel
 def _number(
     slots: _Slots,
     size: int,

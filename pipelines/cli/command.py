@@ -4,13 +4,15 @@ import argparse
 import atexit
 import ctypes
 import gc
+import io
 import logging
 import os
+import signal
 import sys
 import warnings
-from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, redirect_stderr, suppress
+from threading import Event
 
 from pipelines.cli.options import Parser
 from transforms.errors import UserError
@@ -28,10 +30,16 @@ def run_command(
     try:
         options = parser.options(arguments)
         if arguments is None:
-            _tune_process(parser.unused_packages)
+            _tune_process()
         # With a handler in place, libraries' logs no longer fall through to stderr.
         logging.getLogger().addHandler(logging.NullHandler())
-        with warnings.catch_warnings(action="ignore"), terminal.notes():
+        # A LOOPBACK worker is a thread of ours, and prints each failure that it also reports.
+        has_workers = bool(getattr(options, "beam", None))
+        with (
+            warnings.catch_warnings(action="ignore"),
+            terminal.notes(),
+            redirect_stderr(io.StringIO()) if has_workers else nullcontext(),
+        ):
             work(options)
         sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`
@@ -44,7 +52,7 @@ def run_command(
     return 0
 
 
-def _tune_process(unused_packages: Collection[str]) -> None:
+def _tune_process() -> None:
     """Settings for a process that is ours alone."""
     # Imports create a million lasting objects. Searching them for garbage, as they arrive and once
     # more at exit, would take a third of a small run.
@@ -60,21 +68,27 @@ def _tune_process(unused_packages: Collection[str]) -> None:
         # Otherwise each batch's buffers are given back to the system and faulted in again.
         for parameter in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(parameter, 32 << 20)
-    sys.meta_path.insert(0, _Hide(unused_packages))
-
-
-@dataclass
-class _Hide:
-    """Beam and Arrow import pandas if it is there, and numba SciPy. Each takes 0.15 s."""
-
-    packages: Collection[str]
-
-    def find_spec(self, name: str, *_: object) -> None:
-        if name in self.packages:
-            raise ModuleNotFoundError(f"This command does not load {name}", name=name)
 
 
 def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
     return str(error)
+
+
+@contextmanager
+def stop_on_signals() -> Iterator[Event]:
+    """The first Ctrl-C or SIGTERM asks for a clean stop. A second interrupts it."""
+    stop = Event()
+
+    def ask(*_: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    usual = {kind: signal.signal(kind, ask) for kind in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for kind, handler in usual.items():
+            signal.signal(kind, handler)

@@ -12,8 +12,6 @@ from transforms.version import VERSION
 class Parser(argparse.ArgumentParser):
     """Reports a mistake as a `UserError`, and ends its help with an example."""
 
-    unused_packages: tuple[str, ...] = ()  # that libraries would import all the same
-
     def __init__(self, command: str, description: str, example: str) -> None:
         super().__init__(
             prog=f"topictide {command}",
@@ -38,8 +36,6 @@ class Parser(argparse.ArgumentParser):
 
 class PipelineParser(Parser):
     """A pipeline adds its own options to the groups `reading`, `writing` and `method`."""
-
-    unused_packages: tuple[str, ...] = ("pandas",)
 
     def __init__(self, command: str, description: str, example: str) -> None:
         super().__init__(command, description, example)

@@ -55,7 +55,7 @@ def print_outcome(folder: str, counts: Mapping[str, int]) -> None:
 @contextmanager
 def notes() -> Iterator[None]:
     """Show the project's notes and warnings on stderr."""
-    handler = _Notes()
+    handler = _Notes(sys.stderr)
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
@@ -99,7 +99,7 @@ def progress_bars() -> Iterator[None]:
         progress_listeners.remove(show)
 
 
-class _Notes(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
+class _Notes(logging.StreamHandler):
+    def format(self, record: logging.LogRecord) -> str:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + printable(record.getMessage()), file=sys.stderr)
+        return prefix + printable(record.getMessage())

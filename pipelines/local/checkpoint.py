@@ -13,7 +13,7 @@ from transforms.output.folder import CHECKPOINTS
 
 
 @dataclass
-class Position:
+class InputPosition:
     """How much of the present input has been taken, and which files were finished before it."""
 
     source: list[str] = field(default_factory=list)  # fingerprints of files, or of a first post
@@ -44,7 +44,7 @@ class Checkpoint:
 
     options: dict[str, Any]
     clock: Clock
-    position: Position = field(default_factory=Position)
+    position: InputPosition = field(default_factory=InputPosition)
     detectors: dict[Partition, bytes] = field(default_factory=dict)
     part: int = 0
     part_rows: dict[str, int] = field(default_factory=dict)
@@ -73,7 +73,7 @@ def load_checkpoint(folder: str) -> Checkpoint | None:
     try:
         stored = snapshot.decode(content)
         stored["clock"] = Clock(**stored["clock"])
-        stored["position"] = Position(**stored["position"])
+        stored["position"] = InputPosition(**stored["position"])
         stored["detectors"] = {Partition(*name): state for name, state in stored["detectors"]}
         return Checkpoint(**stored)
     except (zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError, OSError, RuntimeError):

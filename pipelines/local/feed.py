@@ -1,6 +1,6 @@
-"""Turn arriving chunks into the numbered, tokenized batches of a local run.
+"""Turn arriving chunks into the batches of a local run, each with its watermark.
 
-Every so often a step carries a `Barrier`: all output up to that step is then written, and if it
+Every so often a batch carries a `Barrier`: all output up to that batch is then written, and if it
 `saves`, so is a checkpoint with the agent sets' state.
 """
 
@@ -11,43 +11,51 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from threading import Event
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from pipelines.local.checkpoint import Checkpoint, Position
+from pipelines.local.checkpoint import Checkpoint, InputPosition
 from pipelines.local.clock import Clock
 from stateful.plan import Plan
-from stateful.posts import BEGINNING, Posts
+from stateful.posts import BEGINNING
 from stateful.settings import microseconds
+from transforms.beam_steps import unmeasured
 from transforms.sources import Chunk, times_of
-from transforms.text import tokenize
 
 COMMIT_RECORDS = 80_000
 COMMIT_SECONDS = 30
 FILE_CHECKPOINT_SECONDS = 5  # a file can be read again, so a crash loses only this much work
 # A quick live feed may close many slots a second. They are committed together.
 LEAST_COMMIT_SECONDS = 0.4
+_BUSY_POSTS = 2_000  # a live feed that brings fewer at a time is not ahead of us
+_NO_POSTS = np.empty(0, np.int64), np.empty(0, np.bool_)
 
 
 @dataclass(frozen=True)
 class Barrier:
-    """The reader's state at a step, and the records since the last barrier that gave no post."""
+    """The reader's state at a batch, and the records since the last barrier that gave no post."""
 
-    position: Position
+    position: InputPosition
     clock: Clock
     rejected: list[pa.Table]
     skipped: Counter[str]
     saves: bool
 
 
+@unmeasured
 @dataclass(frozen=True)
-class Step:
-    """The `last` step flushes the unfinished slots. Its watermark is where the input ended."""
+class FeedBatch:
+    """Posts, when each is due, and the watermark after them. Only the last has an `input_end`."""
 
+    rows: pa.Table
+    due: NDArray[np.int64]
+    stray: NDArray[np.bool_]
     watermark: int
-    posts: Posts | None = None
     barrier: Barrier | None = None
-    last: bool = False
+    input_end: int | None = None
     in_order: bool = False
+    pauses: bool = False  # a live feed has nothing more for now
 
 
 @dataclass
@@ -55,7 +63,7 @@ class Feed:
     """`bulk` is the span of most of a file's dates. A live feed has none."""
 
     plan: Plan
-    position: Position
+    position: InputPosition
     clock: Clock
     bulk: tuple[int, int] | None
     stop: Event
@@ -70,26 +78,29 @@ class Feed:
     ) -> "Feed":
         return cls(plan, deepcopy(checkpoint.position), deepcopy(checkpoint.clock), bulk, stop)
 
-    def steps(self, chunks: Iterable[Chunk]) -> Iterator[Step]:
+    def batches(self, chunks: Iterable[Chunk]) -> Iterator[FeedBatch]:
         """`chunks` keeps `position` up to date as it goes."""
-        newest, saved = BEGINNING, time.monotonic()
+        newest, saved, is_live, paused = BEGINNING, time.monotonic(), self.bulk is None, True
         self._committed = time.monotonic(), self.clock.watermark
         for chunk in chunks:
-            posts = self._take(chunk)
-            if posts:
-                newest = max(newest, int(posts.due.max()))
+            due, stray = self._take(chunk)
+            if len(due):
+                newest = max(newest, int(due.max()))
                 if self._committed[1] == BEGINNING:
-                    self._committed = self._committed[0], int(posts.due.min())
+                    self._committed = self._committed[0], int(due.min())
             barrier = None
-            if self._commit_is_due(is_quiet=not posts):
-                saves = self.bulk is None or time.monotonic() - saved >= FILE_CHECKPOINT_SECONDS
+            if self._commit_is_due(is_quiet=not len(due)):
+                saves = is_live or time.monotonic() - saved >= FILE_CHECKPOINT_SECONDS
                 barrier, saved = self._barrier(saves), time.monotonic() if saves else saved
-            if posts or barrier:
-                yield Step(self.clock.watermark, posts, barrier, in_order=self.bulk is not None)
+            if len(due) or barrier or (is_live and not paused):
+                paused, watermark = is_live and len(due) < _BUSY_POSTS, self.clock.watermark
+                yield FeedBatch(
+                    chunk.rows, due, stray, watermark, barrier, None, not is_live, paused
+                )
             if self.stop.is_set():
                 break
-        yield Step(self.clock.watermark, barrier=self._barrier(True))
-        yield Step(max(newest + 1, self.clock.time + 1), barrier=self._barrier(False), last=True)
+        rows, end = pa.table({"text": pa.array([], pa.string())}), max(newest, self.clock.time) + 1
+        yield FeedBatch(rows, *_NO_POSTS, self.clock.watermark, self._barrier(True), end)
 
     def _commit_is_due(self, is_quiet: bool) -> bool:
         settings, (then, earlier) = self.plan.settings, self._committed
@@ -104,18 +115,19 @@ class Feed:
         is_filling = moved < microseconds(settings.window or 0) and not has_closed
         return self._records >= COMMIT_RECORDS and (bool(self._rejected) or not is_filling)
 
-    def _take(self, chunk: Chunk) -> Posts | None:
+    def _take(self, chunk: Chunk) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+        """When each post is due, and which are strays."""
         if len(chunk.rejected):
             self._rejected.append(chunk.rejected)
         self._skipped.update(chunk.skipped)
         self._records += len(chunk.rows) + len(chunk.rejected)
         if not len(chunk.rows):
             self.clock.hear_silence()
-            return None
-        due, stray = self.clock.observe(times_of(chunk.rows), self.bulk)
+            return _NO_POSTS
+        observed = self.clock.observe(times_of(chunk.rows), self.bulk)
         if self.bulk is None:
             self.clock.hear_posts()
-        return Posts(chunk.rows, tokenize(chunk.rows["text"], self.plan.text), due, stray)
+        return observed
 
     def _barrier(self, saves: bool) -> Barrier:
         clock = replace(self.clock, recent=list(self.clock.recent))

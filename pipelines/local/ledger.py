@@ -14,9 +14,9 @@ import pyarrow as pa
 
 from pipelines.local.checkpoint import Checkpoint, save_checkpoint
 from pipelines.local.feed import Barrier
-from pipelines.local.routing import Commit
-from pipelines.streaming.tally import Tally, stream_schemas
-from stateful.elements import Outcome
+from pipelines.streaming.counts import RunCounts, stream_schemas
+from stateful.detector import DATASETS
+from stateful.elements import PartitionOutput
 from transforms import files
 from transforms.errors import UserError
 from transforms.output.datasets import part_path, part_paths, read_part, write_part
@@ -43,24 +43,32 @@ class Ledger:
         self._part, self._part_rows = checkpoint.part, checkpoint.part_rows
         self._open_part = self._final_rows_of_open_part()
         self._taken_back = False
-        self._outcomes: list[Outcome] = []
-        self._received = 0
+        self._outputs: list[PartitionOutput] = []
+        self._answers = 0
         self._thread = ThreadPoolExecutor(1, "ledger")
         self._writing: Future[None] | None = None
-        self.tally = Tally(
+        self.counts = RunCounts(
             Counter(checkpoint.counts), Counter(checkpoint.skipped), list(checkpoint.warnings)
         )
 
-    def receive(self, outcome: Outcome) -> None:
-        self._outcomes.append(outcome)
-        self._received += 1
+    def receive(self, output: PartitionOutput) -> None:
+        self._outputs.append(output)
+        self._answers += output.answers
 
-    def commit(self, commit: Commit) -> None:
-        if commit.outcomes != self._received:
-            raise RuntimeError(f"The runner gave {self._received} of {commit.outcomes} results.")
+    def commit(self, barrier: Barrier, ticks: int) -> None:
+        """Write all that has been received, which must answer so many ticks."""
+        if ticks != self._answers:
+            raise RuntimeError(f"The runner gave {self._answers} of {ticks} results.")
+        self._start_writing(barrier)
+
+    def commit_provisional(self) -> None:
+        """Write the unfinished slots after the last checkpoint, so that resuming replaces them."""
+        self._start_writing(None)
+
+    def _start_writing(self, barrier: Barrier | None) -> None:
         self.wait()
-        outcomes, self._outcomes = self._outcomes, []
-        self._writing = self._thread.submit(self._write, commit, outcomes)
+        outputs, self._outputs = self._outputs, []
+        self._writing = self._thread.submit(self._write, barrier, outputs)
 
     def wait(self) -> None:
         """Let the last commit finish, and raise what went wrong in it."""
@@ -72,19 +80,19 @@ class Ledger:
         self._thread.shutdown()
         self.wait()
 
-    def _write(self, commit: Commit, outcomes: list[Outcome]) -> None:
-        barrier = commit.barrier
-        new = {"rejected": barrier.rejected}
-        for name in ("assignments", "merges", "topics"):
-            found = (getattr(outcome.findings, name) for outcome in outcomes)
+    def _write(self, barrier: Barrier | None, outputs: list[PartitionOutput]) -> None:
+        new = {"rejected": barrier.rejected if barrier else []}
+        for name in reversed(DATASETS):
+            found = (getattr(output.rows, name) for output in outputs)
             new[name] = [table for table in found if table]
-        for outcome in outcomes:
-            self.tally.add_findings(outcome.findings)
-        self.tally.add_unused(sum(map(len, barrier.rejected)), barrier.skipped)
+        for output in outputs:
+            self.counts.add_rows(output.rows)
+        if barrier:
+            self.counts.add_unused(sum(map(len, barrier.rejected)), barrier.skipped)
 
         if not self._taken_back:
             self._take_back()
-        if commit.provisional or self._part_is_full:
+        if barrier is None or self._part_is_full:
             self._part, self._open_part = self._part + 1, {}
         for name, tables in new.items():
             if tables:
@@ -97,8 +105,8 @@ class Ledger:
             self._open_part = {}
         if self._on_topics and new["topics"]:
             self._on_topics(pa.concat_tables(new["topics"]))
-        if barrier.saves:
-            self._save(barrier, outcomes)
+        if barrier and barrier.saves:
+            self._save(barrier, outputs)
         elif not self._checkpoint.counts:  # the report needs the settings
             write_manifest(self._folder, self._manifest)
 
@@ -106,20 +114,20 @@ class Ledger:
     def _part_is_full(self) -> bool:
         return max(self._part_rows.values(), default=0) >= PART_ROWS
 
-    def _save(self, barrier: Barrier, outcomes: list[Outcome]) -> None:
+    def _save(self, barrier: Barrier, outputs: list[PartitionOutput]) -> None:
         checkpoint = replace(
             self._checkpoint,
             clock=barrier.clock,
             position=barrier.position,
-            detectors={each.partition: each.saved for each in outcomes if each.saved},
+            detectors={each.partition: each.saved for each in outputs if each.saved},
             part=self._part,
             part_rows=self._part_rows,
-            counts=dict(self.tally.counts),
-            skipped=dict(self.tally.skipped),
-            warnings=list(self.tally.warnings),
+            counts=dict(self.counts.outcomes),
+            skipped=dict(self.counts.skipped),
+            warnings=list(self.counts.warnings),
         )
         save_checkpoint(self._folder, checkpoint)
-        write_manifest(self._folder, self.tally.fill(self._manifest))
+        write_manifest(self._folder, self.counts.fill(self._manifest))
         self._checkpoint = replace(checkpoint, detectors={})
 
     def _final_rows_of_open_part(self) -> dict[str, pa.Table]:

@@ -1,4 +1,4 @@
-"""Read an input from where a checkpoint left it, keeping its `Position` up to date."""
+"""Read an input from where a checkpoint left it, keeping its `InputPosition` up to date."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from pipelines.local.checkpoint import Position
+from pipelines.local.checkpoint import InputPosition
 from stateful.dates import is_likely
 from transforms.errors import UserError
 from transforms.output import schemas
@@ -21,7 +21,7 @@ OPENING_POSTS = 100
 
 
 def file_chunks(
-    chunks: Iterable[Chunk], fingerprints: dict[str, str], position: Position
+    chunks: Iterable[Chunk], fingerprints: dict[str, str], position: InputPosition
 ) -> Iterator[Chunk]:
     """The sorted chunks of some files, less those that the position has passed."""
     if not position.unfinished_files:
@@ -33,7 +33,7 @@ def file_chunks(
 
 
 def live_chunks(
-    path: str, options: ReadOptions, follow: bool, position: Position
+    path: str, options: ReadOptions, follow: bool, position: InputPosition
 ) -> Iterator[Chunk]:
     """A followed file is read on from its stored place. A pipe that opens with the same post as
     the last one is a replay, and is passed over up to the position."""
@@ -77,11 +77,11 @@ def _opening(arrivals: Iterator[tuple[Chunk, dict[str, Any]]]) -> Any:
 _NO_ROWS = pa.schema({"id": pa.string(), "text": pa.string()}).empty_table()
 
 
-def _begin(position: Position, source: Sequence[str]) -> None:
+def _begin(position: InputPosition, source: Sequence[str]) -> None:
     position.source, position.rows, position.rejected, position.skipped = list(source), 0, 0, {}
 
 
-def _beyond(chunks: Iterable[Chunk], position: Position) -> Iterator[Chunk]:
+def _beyond(chunks: Iterable[Chunk], position: InputPosition) -> Iterator[Chunk]:
     rows, rejected, skipped = 0, 0, Counter[str]()
     for chunk in chunks:
         old_rows, old_rejected = position.rows - rows, position.rejected - rejected

@@ -1,54 +1,47 @@
-"""Deal a local run's steps to its agent sets, as numbered pieces."""
+"""Deal a local run's batches to its partitions, each share with a numbered tick."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pipelines.local.feed import Barrier, Step
-from stateful.elements import Piece
+from pipelines.local.feed import FeedBatch
+from stateful.elements import Delivery, Tick
 from stateful.partitions import Partition, partition_posts
 from stateful.plan import Plan
+from stateful.posts import Posts
 from transforms.errors import UserError
+from transforms.text import Tokens
 
 MOST_KEYS = 1_000
 
 
-@dataclass(frozen=True)
-class Commit:
-    """Due once so many outcomes have come in since the run began."""
+@dataclass
+class Router:
+    plan: Plan
+    restored: dict[Partition, bytes]  # the snapshots that have yet to be delivered
+    sent: int = 0
 
-    outcomes: int
-    barrier: Barrier
-    provisional: bool
+    def __post_init__(self) -> None:
+        self._next_ticks = dict.fromkeys(self.restored, 0)  # of each open partition
 
-
-def route(
-    steps: Iterable[Step], plan: Plan, restored: dict[Partition, bytes]
-) -> Iterator[tuple[Partition, Piece] | Commit]:
-    restored = dict(restored)
-    numbers = dict.fromkeys(restored, 0)
-    sent = 0
-    for step in steps:
-        shares = dict(partition_posts(step.posts, plan)) if step.posts else {}
-        numbers = dict.fromkeys(shares, 0) | numbers
-        if len({partition.key for partition in numbers}) > MOST_KEYS:
+    def deliveries(self, batch: FeedBatch, tokens: Tokens) -> Iterator[tuple[Partition, Delivery]]:
+        """A partition with no posts in a batch hears the time only when rows are to be written."""
+        posts = Posts(batch.rows, tokens, batch.due, batch.stray)
+        shares = dict(partition_posts(posts, self.plan)) if posts else {}
+        self._next_ticks = ticks = dict.fromkeys(shares, 0) | self._next_ticks
+        if len({partition.key for partition in ticks}) > MOST_KEYS:
             raise UserError(
-                f"--key-field {plan.key_field} has more than {MOST_KEYS:,} values. Choose a field "
-                "with fewer, such as a language."
+                f"--key-field {self.plan.key_field} has more than {MOST_KEYS:,} values. Choose a "
+                "field with fewer, such as a language."
             )
-        for partition, number in list(numbers.items()):
-            watermark, ends = step.watermark, step.last
-            if plan.reset_span and partition.window_start is not None:
-                window_end = partition.window_start + plan.reset_span
-                watermark, ends = min(watermark, window_end), ends or watermark >= window_end
-            saves = step.barrier is not None and step.barrier.saves and not ends
-            state = restored.pop(partition, None)
-            yield (
-                partition,
-                Piece(number, watermark, shares.get(partition), state, ends, saves, step.in_order),
-            )
-            sent += 1
-            numbers[partition] += 1
+        for partition, number in list(ticks.items()):
+            ends = batch.watermark >= partition.end(self.plan)
+            if not (ends or batch.barrier or partition in shares):
+                continue
+            saves = batch.barrier is not None and batch.barrier.saves and not ends
+            restored = self.restored.pop(partition, None)
+            tick = Tick(number, batch.watermark, batch.in_order, restored, saves)
+            yield partition, Delivery(shares.get(partition), batch.input_end, tick)
+            self.sent += 1
+            ticks[partition] += 1
             if ends:
-                del numbers[partition]
-        if step.barrier:
-            yield Commit(sent, step.barrier, step.last)
+                del ticks[partition]

@@ -5,19 +5,21 @@ Workers hand the launcher their summaries through the run's scratch folder.
 
 import json
 from collections import Counter
-from dataclasses import asdict, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import apache_beam as beam
 
 from pipelines.runner import Runner
-from pipelines.streaming.survey import Survey
-from pipelines.streaming.tally import Tally
+from pipelines.streaming.counts import RunCounts
+from pipelines.streaming.sorting import SortedInput
 from stateful import snapshot
-from stateful.beam import DetectInTables, Extent
 from stateful.dates import believable, bulk_of
-from stateful.detector import Findings
-from stateful.dofn import DATASETS
+from stateful.detect_topics import Extent, RouteTables
+from stateful.detector import DATASETS, DetectedRows
+from stateful.elements import PartitionOutput
 from stateful.plan import Plan
 from transforms import files
 from transforms.output.datasets import write_part
@@ -27,37 +29,50 @@ from transforms.sources.ordering.external_sort import Staged, load_batch, stage_
 from transforms.sources.ordering.runs import Run
 
 
-def survey_on_cluster(
+def sort_on_cluster(
     splits: list[Split], reading: ReadOptions, scratch: str, runner: Runner
-) -> Survey:
+) -> SortedInput:
     with runner.pipeline() as pipeline:
         pipeline | "Splits" >> beam.Create(splits) | "Sort" >> beam.Map(_stage, reading, scratch)
-    return Survey([_load_staged(scratch, split.number) for split in splits])
+    return SortedInput([_load_staged(scratch, split.number) for split in splits])
 
 
-def run_on_cluster(survey: Survey, plan: Plan, folder: str, runner: Runner) -> Tally:
-    with runner.pipeline() as pipeline:
-        (
-            pipeline
-            | "Batches" >> beam.Create(survey.batches())
-            | "Read" >> beam.Map(load_batch).with_output_types(Any)
-            | "Detect" >> DetectInTables(plan, _extent_of(survey))
-            | "Write" >> beam.Map(_write, folder)
-        )
-    tally, summaries = Tally(), files.join(folder, SCRATCH, "findings")
-    for name in files.names_below(summaries):
-        tally.add_findings(
-            Findings(**snapshot.decode(files.read_bytes(files.join(summaries, name))))
-        )
-    for number, rejected in enumerate(survey.rejected()):
-        write_part(folder, "rejected", f"{number:06}", rejected)
-    tally.add_unused(sum(split.rejected for split in survey.staged), survey.skipped)
-    return tally
+@dataclass(frozen=True)
+class ClusterSteps:
+    """The steps that a run on a cluster puts around the stream's graph."""
+
+    posts: SortedInput
+    plan: Plan
+    folder: str
+
+    def read(self) -> beam.PTransform:
+        load = beam.Map(load_batch).with_output_types(Any)
+        return "Batches" >> beam.Create(self.posts.batches()) | "Load" >> load
+
+    def route(self) -> beam.PTransform:
+        return RouteTables(self.plan, _extent_of(self.posts))
+
+    def write(self) -> beam.PTransform:
+        return beam.Map(_write, self.folder)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        yield
+        for number, rejected in enumerate(self.posts.rejected()):
+            write_part(self.folder, "rejected", f"{number:06}", rejected)
+
+    def counts(self) -> RunCounts:
+        counts, summaries = RunCounts(), files.join(self.folder, SCRATCH, "summaries")
+        for name in files.names_below(summaries):
+            stored = files.read_bytes(files.join(summaries, name))
+            counts.add_rows(DetectedRows(**snapshot.decode(stored)))
+        counts.add_unused(sum(split.rejected for split in self.posts.staged), self.posts.skipped)
+        return counts
 
 
-def _extent_of(survey: Survey) -> Extent:
-    earliest, latest = believable(*bulk_of(survey.times))
-    batches = (times_of(load_batch(batch)) for batch in reversed(survey.batches()))
+def _extent_of(posts: SortedInput) -> Extent:
+    earliest, latest = believable(*bulk_of(posts.times))
+    batches = (times_of(load_batch(batch)) for batch in reversed(posts.batches()))
     last = next(times[times <= latest][-1] for times in batches if times[0] <= latest)
     return Extent(earliest, int(last) + 1)
 
@@ -80,13 +95,13 @@ def _summary_path(scratch: str, number: int) -> str:
     return files.join(scratch, f"staged-{number}.json")
 
 
-def _write(part: Any, folder: str) -> None:
-    """A retry gives the same `OutcomePart`s again, so their names make it harmless."""
-    findings, name = part.findings, f"{part.partition.first_topic:016x}-{part.number:06}"
+def _write(part: PartitionOutput, folder: str) -> None:
+    """A retry gives the same outputs again, so their names make it harmless."""
+    rows, name = part.rows, f"{part.partition.first_topic:016x}-{part.number:06}"
     for dataset in DATASETS:
-        if table := getattr(findings, dataset):
+        if table := getattr(rows, dataset):
             write_part(folder, dataset, name, table)
-    reasons = findings.assignments.select(["reason"]) if findings.assignments else None
-    summary = replace(findings, assignments=reasons, merges=None)
-    path = files.join(folder, SCRATCH, "findings", name)
+    reasons = rows.assignments.select(["reason"]) if rows.assignments else None
+    summary = replace(rows, assignments=reasons, merges=None)
+    path = files.join(folder, SCRATCH, "summaries", name)
     files.write_atomically(path, snapshot.encode(vars(summary)))

@@ -1,10 +1,10 @@
 """A stream run from its options to its finished folder."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from threading import Event
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from pipelines.streaming.choices import Choices, is_live
 from pipelines.streaming.pace import choose_timeslot, describe_span
-from pipelines.streaming.survey import Survey, fingerprint
+from pipelines.streaming.sorting import SortedInput, fingerprint
 from transforms import files
 from transforms.errors import UserError
 from transforms.feedback import log
@@ -23,14 +23,20 @@ from transforms.sources import nothing_usable, plan_splits
 from transforms.sources.files.listing import list_files
 
 if TYPE_CHECKING:
+    import apache_beam as beam
+
     from pipelines.local.checkpoint import Checkpoint
+    from pipelines.local.steps import LocalSteps
     from pipelines.runner import Runner
-    from pipelines.streaming.tally import Tally
+    from pipelines.streaming.cluster import ClusterSteps
+    from stateful.plan import Plan
 
 
-def run_stream(
+@contextmanager
+def stream_run(
     options: argparse.Namespace, stop: Event, on_topics: Callable[[pa.Table], None] | None
-) -> str:
+) -> Iterator["StreamRun"]:
+    """Take the run's folder and sort its files. After the block, finish the folder."""
     _refuse_contradictions(options)
     choices, folder = Choices.of(options), output_folder(options.output, "stream")
     with locked(folder), ExitStack() as undo:
@@ -46,13 +52,15 @@ def run_stream(
         else:
             manifest = Manifest("stream", options.input, given=choices.given)
             undo.enter_context(new_run(folder, manifest, overwrite=options.overwrite))
-        _Run(options, folder, choices, manifest, checkpoint, stop, on_topics).execute()
+        run = StreamRun(options, folder, choices, manifest, checkpoint, stop, on_topics)
+        run.prepare()
+        yield run
+        run.finish()
         undo.close()
         tidy(folder)
         from transforms.report import write_report
 
         write_report(folder)
-    return folder
 
 
 def _refuse_contradictions(options: argparse.Namespace) -> None:
@@ -76,7 +84,9 @@ def _stored_run(folder: str) -> tuple[Manifest, "Checkpoint | None"]:
 
 
 @dataclass
-class _Run:
+class StreamRun:
+    """`steps` has the graph's ends, which differ between this process and a cluster."""
+
     options: argparse.Namespace
     folder: str
     choices: Choices
@@ -84,8 +94,13 @@ class _Run:
     checkpoint: "Checkpoint | None"
     stop: Event
     on_topics: Callable[[pa.Table], None] | None
+    steps: "LocalSteps | ClusterSteps" = field(init=False)
 
-    def execute(self) -> None:
+    @property
+    def plan(self) -> "Plan":
+        return self.choices.plan()
+
+    def prepare(self) -> None:
         self.choices.settings  # noqa: B018 (refuses bad values before any reading)
         on_cluster = bool(self.options.beam) and not self._runner().is_local
         if on_cluster and (self.options.resume or is_live(self.options)):
@@ -93,11 +108,19 @@ class _Run:
                 "--resume, --follow and a pipe work on the local runner only. On a cluster, put "
                 "topictide.DetectTopics behind an unbounded source."
             )
-        tally = self._on_cluster() if on_cluster else self._locally()
-        from pipelines.streaming.tally import stream_schemas
+        self.steps = self._cluster_steps() if on_cluster else self._local_steps()
+
+    @contextmanager
+    def pipeline(self) -> Iterator["beam.Pipeline"]:
+        """A pipeline that runs to its end when the block does."""
+        with self.steps.running(), self._runner().pipeline() as pipeline:
+            yield pipeline
+
+    def finish(self) -> None:
+        from pipelines.streaming.counts import stream_schemas
 
         complete_datasets(self.folder, stream_schemas(self.choices.plan().with_terms))
-        manifest = tally.fill(self.manifest)
+        manifest = self.steps.counts().fill(self.manifest)
         unused = manifest.counts["rejected"] + manifest.counts["skipped"]
         if manifest.counts["read"] == unused and not (self.stop.is_set() or self.checkpoint):
             files.delete_tree(files.join(self.folder, CHECKPOINTS))
@@ -110,32 +133,34 @@ class _Run:
 
         return Runner(self.options.beam)
 
-    def _on_cluster(self) -> "Tally":
-        from pipelines.streaming.cluster import run_on_cluster, survey_on_cluster
+    def _cluster_steps(self) -> "ClusterSteps":
+        from pipelines.streaming.cluster import ClusterSteps, sort_on_cluster
 
         reading, runner = self.choices.reading, self._runner()
         splits = plan_splits(self.options.input, reading)
-        survey = survey_on_cluster(splits, reading, files.join(self.folder, SCRATCH), runner)
-        survey.require_posts()
-        self._settle_choices(survey)
-        return run_on_cluster(survey, self.choices.plan(), self.folder, runner)
+        posts = sort_on_cluster(splits, reading, files.join(self.folder, SCRATCH), runner)
+        posts.require_posts()
+        self._settle_choices(posts)
+        return ClusterSteps(posts, self.plan, self.folder)
 
-    def _locally(self) -> "Tally":
+    def _local_steps(self) -> "LocalSteps":
         with ThreadPoolExecutor(1) as pool:
             # Reading releases the GIL, and so overlaps with the slow imports of Beam and numba.
-            reading = None if is_live(self.options) else pool.submit(self._survey)
+            reading = None if is_live(self.options) else pool.submit(self._sort_files)
             from pipelines.local.checkpoint import Checkpoint
             from pipelines.local.clock import Clock
             from pipelines.local.feed import Feed
-            from pipelines.local.graph import LocalRun
             from pipelines.local.ledger import Ledger
             from pipelines.local.resuming import file_chunks, live_chunks
+            from pipelines.local.routing import Router
+            from pipelines.local.steps import LocalSteps
             from stateful.dates import bulk_of
+            from stateful.migration import migrated
             from transforms.text import tokenize
 
             tokenize(pa.array(["#loads the kernels"]), self.choices.text)
-            survey, fingerprints = reading.result() if reading else (None, {})
-        self._settle_choices(survey)
+            posts, fingerprints = reading.result() if reading else (None, {})
+        self._settle_choices(posts)
         plan, choices = self.choices.plan(), self.choices
         start = self.checkpoint or Checkpoint(choices.given, Clock(0))
         start = replace(
@@ -143,18 +168,18 @@ class _Run:
         )
         ledger = Ledger(self.folder, start, self.manifest, plan.with_terms, self.on_topics)
 
-        bulk = None if survey is None else bulk_of(survey.times) if survey.posts else (0, 0)
+        bulk = None if posts is None else bulk_of(posts.times) if posts.count else (0, 0)
         feed = Feed.after(start, plan, bulk, self.stop)
-        if survey:
-            chunks = file_chunks(survey.chunks(choices.reading), fingerprints, feed.position)
-            total = survey.posts - start.position.rows * bool(start.position.unfinished_files)
+        if posts:
+            chunks = file_chunks(posts.chunks(choices.reading), fingerprints, feed.position)
+            total = posts.count - start.position.rows * bool(start.position.unfinished_files)
         else:
             path, total = self.options.input[0], None
             chunks = live_chunks(path, choices.reading, self.options.follow, feed.position)
-        LocalRun(plan, feed.steps(chunks), start.detectors, ledger, total).run(self._runner())
-        return ledger.tally
+        restored = {name: migrated(state, plan) for name, state in start.detectors.items()}
+        return LocalSteps(feed.batches(chunks), Router(plan, restored), ledger, total)
 
-    def _survey(self) -> tuple[Survey, dict[str, str]]:
+    def _sort_files(self) -> tuple[SortedInput, dict[str, str]]:
         found = list_files(self.options.input, timed=True)
         fingerprints = {file.path: fingerprint(file) for file in found}
         paths = self.options.input
@@ -165,17 +190,17 @@ class _Run:
                 log.info(f"Files passed over, as already read: {len(found) - len(paths):,}.")
         reading, scratch = self.choices.reading, files.join(self.folder, SCRATCH)
         splits = plan_splits(paths, reading) if paths else []
-        survey = Survey.of(splits, reading, scratch, self.stop)
+        posts = SortedInput.of(splits, reading, scratch, self.stop)
         if paths:
-            survey.require_posts()
+            posts.require_posts()
         pa.default_memory_pool().release_unused()
-        return survey, fingerprints
+        return posts, fingerprints
 
-    def _settle_choices(self, survey: Survey | None) -> None:
+    def _settle_choices(self, posts: SortedInput | None) -> None:
         if not self.choices.has_timeslot:
-            times, posts = (survey.times, survey.posts) if survey else (None, 0)
-            seconds = choose_timeslot(times, posts, self.choices.given.get("reset_every"))
-            reason = "from the pace of the posts" if survey else "as for any live input"
+            times, count = (posts.times, posts.count) if posts else (None, 0)
+            seconds = choose_timeslot(times, count, self.choices.given.get("reset_every"))
+            reason = "from the pace of the posts" if posts else "as for any live input"
             log.info(f"Timeslot {describe_span(seconds)}, {reason}. Set another with --timeslot.")
             self.choices = self.choices.with_timeslot(seconds)
         settings, given = self.choices.as_settings(), self.choices.given

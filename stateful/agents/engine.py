@@ -18,8 +18,8 @@ from stateful.settings import microseconds, next_boundary
 
 
 @dataclass
-class Events:
-    """What has become final. `posts` continues, in order, from those of the last `Events`."""
+class FinalRows:
+    """What has become final. `posts` continues, in order, from those of the last `FinalRows`."""
 
     topics: list[dict[str, Any]] = field(default_factory=list)
     merges: list[dict[str, int]] = field(default_factory=list)
@@ -58,12 +58,12 @@ class Engine:
             return next_boundary(oldest + window, microseconds(comm_int))
         return oldest + window + window // EXCHANGES_PER_WINDOW
 
-    def take_posts(self, events: Events) -> None:
+    def take_posts(self, final: FinalRows) -> None:
         """Cluster the posts that were appended to `agents.held`."""
         agents = self.agents
         while agents.end < len(agents.held.posts):
             time = int(agents.held.posts[agents.end]["time"])
-            self.pass_time(time, events)
+            self.pass_time(time, final)
             self.now = time
             if self.slot is None:
                 span = microseconds(agents.settings.timeslot)
@@ -78,23 +78,23 @@ class Engine:
             agents.assign_until(agents.end + bisect_left(times, self._next_due()))
             self.now = int(agents.held.posts[agents.end - 1]["time"])
             if not agents.settings.comm_int and agents.arrivals >= agents.tuning.exchange_posts:
-                self._boundary(events, exchange=True, closes=False)
+                self._boundary(final, exchange=True, closes=False)
 
-    def pass_time(self, time: int, events: Events) -> None:
+    def pass_time(self, time: int, final: FinalRows) -> None:
         """Do all that is due up to `time`. Doing so again does nothing."""
         while (due := self._next_due()) <= time and due < END:
             self.now = due
             comm_int = self.agents.settings.comm_int
             exchange = due % microseconds(comm_int) == 0 if comm_int else due == self.eviction_due
-            self._boundary(events, exchange, closes=bool(self.slot and self.slot.end == due))
+            self._boundary(final, exchange, closes=bool(self.slot and self.slot.end == due))
 
-    def close_early(self, time: int, events: Events) -> None:
+    def close_early(self, time: int, final: FinalRows) -> None:
         """Report the open slot at the end of the input, without fading it through to its end."""
         if self.slot:
             self.now = (
                 self.exchange_due if self.agents.settings.comm_int and self.exchange_due else time
             )
-            self._boundary(events, exchange=True, closes=True)
+            self._boundary(final, exchange=True, closes=True)
 
     def release(self) -> None:
         """Let go of the posts that are neither in the window nor in the open slot."""
@@ -111,7 +111,7 @@ class Engine:
         times = (self.exchange_due, self.eviction_due)
         return min((time for time in times if time is not None), default=END)
 
-    def _boundary(self, events: Events, exchange: bool, closes: bool) -> None:
+    def _boundary(self, final: FinalRows, exchange: bool, closes: bool) -> None:
         """Evict, exchange, report the slot, fade. The end of a slot alone brings no fading."""
         agents, arrivals = self.agents, self.agents.arrivals
         self_timed = not agents.settings.comm_int
@@ -119,12 +119,12 @@ class Engine:
             exchange = True
         is_fresh = exchange or not self_timed
         if is_fresh:
-            self._exchange(events)
+            self._exchange(final)
         if self.slot and closes:
-            events.posts.append(self.slot.settle(agents, agents.end).copy())
+            final.posts.append(self.slot.settle(agents, agents.end).copy())
             if self.last_slot:
                 self.last_slot.recount()
-            events.topics += describe(
+            final.topics += describe(
                 self.slot, self.last_slot, self.now, agents, self.past, self.vocabulary
             )
             if is_fresh and not agents.settings.paper_method:
@@ -135,27 +135,25 @@ class Engine:
             self.slot
             and agents.start - agents.held.position(self.slot.settled) >= slots.SAMPLE_POSTS
         ):
-            self._thin(self.slot, events)
+            self._thin(self.slot, final)
         if exchange:
             agents.fade(arrivals)
 
-    def _exchange(self, events: Events) -> None:
+    def _exchange(self, final: FinalRows) -> None:
         merges = self.agents.exchange(self.now)
         if not merges:
             return
         time = min(self.now, self.slot.end - 1) if self.slot else self.now
-        events.merges += [
-            {"time": time, "topic_id": m.topic, "merged_into": m.into} for m in merges
-        ]
+        final.merges += [{"time": time, "topic_id": m.topic, "merged_into": m.into} for m in merges]
         if self.slot:
             self.slot.merges += merges
         if self.last_slot:
             self.last_slot.merges += merges
 
-    def _thin(self, slot: Slot, events: Events) -> None:
+    def _thin(self, slot: Slot, final: FinalRows) -> None:
         """Settle a crowded slot's evicted posts and keep only a sample, so memory stays bounded."""
         agents = self.agents
-        events.posts.append(slot.settle(agents, agents.start).copy())
+        final.posts.append(slot.settle(agents, agents.start).copy())
         while (slot.settled - slot.first) // slot.stride >= slots.SAMPLE_POSTS:
             slot.stride *= 2
         sample = slot.sample(agents, agents.start)

@@ -24,16 +24,15 @@ class Vocabulary:
     def term_hashes(self) -> NDArray[np.int64]:
         return self.term_numbers.keys
 
-    def number(self, tokens: Tokens) -> pa.LargeListArray:
-        """Each text's words by number, learning the new ones."""
+    def number(self, tokens: Tokens) -> NDArray[np.uint32]:
+        """The number of each token's word, learning the new ones."""
         keys = hash_strings(tokens.words) * 31 + tokens.term_hashes
         numbers, new = self.word_numbers.number(keys)
         if len(new):
             terms, _ = self.term_numbers.number(tokens.term_hashes[new])
             self.words = pa.concat_arrays([self.words, tokens.words.take(new)])
             self.term_of_word = np.concatenate([self.term_of_word, terms.astype(np.uint32)])
-        words = numbers.astype(np.uint32).take(tokens.word_ids)
-        return pa.LargeListArray.from_arrays(tokens.offsets.astype(np.int64), words)
+        return numbers.astype(np.uint32).take(tokens.word_ids)
 
     def keep(
         self, words: NDArray[np.bool_], terms: NDArray[np.bool_]

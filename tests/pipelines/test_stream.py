@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from examples import invented
-from pipelines.streaming import survey
+from pipelines.streaming import sorting
 from tests.pipelines.streaming import POSTS, command, contents, lines, manifest, run, write
 from transforms.sources.ordering import runs
 
@@ -31,7 +31,7 @@ def test_any_row_order_batch_size_and_compression_give_the_same_output(
     posts, tmp_path, monkeypatch
 ):
     expected = run(posts, tmp_path / "sorted")
-    monkeypatch.setattr(survey, "BATCH_POSTS", 97)
+    monkeypatch.setattr(sorting, "BATCH_POSTS", 97)
     monkeypatch.setattr(runs, "_PAGE_ROWS", 30)
     shuffled = tmp_path / "shuffled.jsonl.gz"
     shuffled.write_bytes(gzip.compress(lines(random.Random(0).sample(POSTS, len(POSTS))).encode()))

@@ -10,7 +10,7 @@ import pytest
 
 from pipelines.local import feed, ledger
 from pipelines.local.checkpoint import load_checkpoint
-from pipelines.streaming import survey
+from pipelines.streaming import sorting
 from tests.pipelines.streaming import (
     POSTS,
     command,
@@ -41,7 +41,7 @@ def posts(tmp_path):
 @pytest.fixture
 def frequent_commits(monkeypatch):
     monkeypatch.setattr(runs, "_PAGE_ROWS", 100)
-    monkeypatch.setattr(survey, "BATCH_POSTS", 200)
+    monkeypatch.setattr(sorting, "BATCH_POSTS", 200)
     monkeypatch.setattr(feed, "COMMIT_RECORDS", 300)
     monkeypatch.setattr(ledger, "PART_ROWS", 500)
     # A second passes at each look at the clock, so only some commits bring a checkpoint.

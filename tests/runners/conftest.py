@@ -6,9 +6,10 @@ import shlex
 import pytest
 
 FLAGS = shlex.split(os.environ.get("TOPICTIDE_TEST_RUNNER", ""))
-collect_ignore_glob = [] if FLAGS else ["test_*.py"]
 
 
 @pytest.fixture
 def runner_flags():
+    if not FLAGS:
+        pytest.skip("needs a job server: ./run_local.sh test-flink")
     return FLAGS

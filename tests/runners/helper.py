@@ -4,13 +4,15 @@ import json
 import pickle
 import random
 import uuid
+from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 
 import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.runners.direct.direct_runner import BundleBasedDirectRunner
-from apache_beam.transforms.window import TimestampedValue
+from apache_beam.testing.util import assert_that, equal_to
+from apache_beam.transforms.window import FixedWindows, TimestampedValue
 
 from pipelines import stream
 from transforms.output.datasets import read_dataset
@@ -82,9 +84,22 @@ class Collected:
     def timed(self, name):
         """Each row with its element's timestamp, in seconds from `START`."""
         kept = (pickle.loads(path.read_bytes()) for path in self._folder.glob(f"{name}-*"))
-        return [(time - START, row) for time, rows in kept for row in rows]
+        return [(round(time - START, 3), row) for time, rows in kept for row in rows]
 
 
 def _keep(table, stem, timestamp=beam.DoFn.TimestampParam):
     content = pickle.dumps((float(timestamp), table.to_pylist()))
     Path(f"{stem}-{uuid.uuid4().hex}").write_bytes(content)
+
+
+def check_posts_by_minute(found, rows):
+    """A later step's windows get all of their slot's rows, and no others."""
+    counts = (
+        found.assignments
+        | beam.Map(len)
+        | beam.WindowInto(FixedWindows(60))
+        | beam.CombineGlobally(sum).without_defaults()
+        | beam.Map(lambda count, window=beam.DoFn.WindowParam: (int(window.start), count))
+    )
+    expected = Counter(row["created_at"] // 60 * 60 for row in rows)
+    assert_that(counts, equal_to(list(expected.items())))

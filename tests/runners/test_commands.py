@@ -17,7 +17,7 @@ import pytest
 from examples import invented
 from pipelines import lda, mfw, stream
 from pipelines.runner import Runner
-from pipelines.streaming import survey
+from pipelines.streaming import sorting
 from tests.runners.helper import in_any_order, write_lines
 from transforms.errors import UserError
 from transforms.output.datasets import read_dataset
@@ -43,7 +43,7 @@ def untidy_files(folder, rows):
 
 @pytest.fixture
 def posts(tmp_path, monkeypatch):
-    monkeypatch.setattr(survey, "BATCH_POSTS", 1_000)
+    monkeypatch.setattr(sorting, "BATCH_POSTS", 1_000)
     rows = invented.posts()
     rows = [row | {"lang": ("en", "de", None)[n % 7 % 3]} for n, row in enumerate(rows)]
     strays = [rows[0] | {"id": year, "created_at": f"{year}-01-02"} for year in ("1970", "2099")]

@@ -12,8 +12,17 @@ from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.transforms.window import TimestampedValue
 from apache_beam.utils.timestamp import Duration, Timestamp
 
-from stateful.beam import DetectTopics
-from tests.runners.helper import START, Collected, date, local_run, post, posts, stamped
+from stateful.detect_topics import DetectTopics
+from tests.runners.helper import (
+    START,
+    Collected,
+    check_posts_by_minute,
+    date,
+    local_run,
+    post,
+    posts,
+    stamped,
+)
 
 PATIENCE_SECONDS = 60
 
@@ -78,11 +87,21 @@ def test_watermark_timers_close_slots_while_the_source_is_open(reset_every, tmp_
     assert reasons == {"1": None, "2": None, "3": None, "quick": None, "late": "late"}
 
 
+def test_an_unbounded_slots_rows_are_in_time_for_a_window_of_that_slot(tmp_path, runner_flags):
+    rows = [post(1, 5), post(2, 59.5), post(3, 60), post(4, 200)]
+    with beam.Pipeline(options=PipelineOptions([*runner_flags, "--streaming"])) as pipeline:
+        acts = [(rows[:3], 60, 0), (rows[3:], 900, 0)]
+        feed = pipeline | beam.Impulse() | beam.ParDo(Feed(acts, tmp_path))
+        check_posts_by_minute(feed | DetectTopics(), rows)
+
+
 def test_a_bounded_input_gives_the_commands_output(tmp_path, runner_flags):
     rows = posts()
     flags = "--timeslot 1m --key-field lang --reset-every 3m"
     expected = local_run(tmp_path, rows, *flags.split())
     with beam.Pipeline(options=PipelineOptions(runner_flags)) as pipeline:
         source = pipeline | beam.Create(rows) | beam.Map(stamped)
-        found = Collected(source | DetectTopics(key_field="lang", reset_every=180), tmp_path)
+        detected = source | DetectTopics(key_field="lang", reset_every=180)
+        found = Collected(detected, tmp_path)
+        check_posts_by_minute(detected, rows)
     assert {name: found[name] for name in expected} == expected

@@ -9,6 +9,7 @@ import pyarrow as pa
 from stateful.detector import TopicDetector
 from stateful.posts import Posts
 from stateful.settings import SECOND
+from stateful.state import PartitionState
 from transforms.output.schemas import TIME
 from transforms.sources import times_of
 from transforms.text import TextOptions, tokenize
@@ -44,17 +45,22 @@ def as_posts(posts, first_id=0):
     return Posts(rows, tokenize(rows["text"], TEXT), times_of(rows), np.zeros(len(rows), bool))
 
 
-def detect(posts, settings, batch=10**9, between=lambda detector: detector):
-    """Each dataset's rows. `between` may look at the detector after each batch, or replace it."""
-    detector, findings = TopicDetector.start(settings), []
-    for start in range(0, len(posts), batch):
-        detector.add(as_posts(posts[start : start + batch], start))
-        findings.append(detector.advance(posts[start : start + batch][-1][0]))
-        detector = between(detector)
-    return collect([*findings, detector.finish()])
+def start(settings):
+    return PartitionState(TopicDetector.start(settings))
+
+
+def detect(posts, settings, batch=10**9, between=lambda state: state):
+    """Each dataset's rows. `between` may look at the state after each batch, or replace it."""
+    state, rows = start(settings), []
+    for first in range(0, len(posts), batch):
+        state.waiting.add(as_posts(posts[first : first + batch], first))
+        rows += state.advance(posts[first : first + batch][-1][0])
+        state = between(state)
+    return collect([*rows, *state.finish()])
 
 
 def collect(findings):
+    findings = list(findings)
     return {
         name: [
             row

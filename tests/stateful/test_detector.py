@@ -6,13 +6,12 @@ import numpy as np
 import pytest
 
 from stateful import detector as detector_module
-from stateful import snapshot
+from stateful import snapshot, waiting
 from stateful.agents import index, tuning
-from stateful.detector import TopicDetector
 from stateful.memory import repeats
 from stateful.ranking import slots
 from stateful.settings import SECOND, Settings
-from tests.stateful.streams import START, WORDS, as_posts, collect, detect, generated
+from tests.stateful.streams import START, WORDS, as_posts, collect, detect, generated, start
 
 SETTINGS = [
     Settings(timeslot=600),
@@ -52,10 +51,10 @@ def test_a_restored_detector_needs_no_other_machine_code():
 
 def test_posts_may_be_added_in_any_order():
     posts = as_posts(generated(2))
-    detector = TopicDetector.start(Settings())
+    state = start(Settings())
     for part in np.array_split(np.random.default_rng(0).permutation(len(posts.rows)), 5):
-        detector.add(posts.take(part))
-    assert collect([detector.finish()]) == detect(generated(2), Settings())
+        state.waiting.add(posts.take(part))
+    assert collect(state.finish()) == detect(generated(2), Settings())
 
 
 def test_stretching_time_changes_nothing_but_the_times():
@@ -67,10 +66,10 @@ def test_stretching_time_changes_nothing_but_the_times():
 
 
 def test_advancing_twice_does_nothing_the_second_time():
-    detector = TopicDetector.start(Settings())
-    detector.add(as_posts([(START, "river flood")]))
-    assert len(detector.advance(START + 60 * SECOND).topics) == 1
-    assert collect([detector.advance(START + 60 * SECOND)]) == collect([])
+    state = start(Settings())
+    state.waiting.add(as_posts([(START, "river flood")]))
+    assert len(collect(state.advance(START + 60 * SECOND))["topics"]) == 1
+    assert collect(state.advance(START + 60 * SECOND)) == collect([])
 
 
 def test_sizes_count_the_slots_assignments():
@@ -114,17 +113,17 @@ def test_memory_follows_the_window_not_the_stream(timeslot, small_limits):
 
 
 def test_posts_in_order_with_one_date_do_not_pile_up(monkeypatch):
-    monkeypatch.setattr(detector_module, "MOST_WAITING", 60)
+    monkeypatch.setattr(waiting, "MOST_WAITING", 60)
     posts = [
         (START + number // 400 * 86_400 * SECOND, text)
         for number, (_, text) in enumerate(generated(7, 900))
     ]
-    detector, findings = TopicDetector.start(Settings()), []
-    for start in range(0, len(posts), 35):
-        detector.add(as_posts(posts[start : start + 35], start))
-        findings.append(detector.advance(posts[start][0] - SECOND, in_order=True))
-        assert len(detector.waiting) <= 60
-    assert collect([*findings, detector.finish()]) == detect(posts, Settings())
+    state, findings = start(Settings()), []
+    for first in range(0, len(posts), 35):
+        state.waiting.add(as_posts(posts[first : first + 35], first))
+        findings += state.advance(posts[first][0] - SECOND, in_order=True)
+        assert len(state.waiting) <= 60
+    assert collect([*findings, *state.finish()]) == detect(posts, Settings())
 
 
 def test_an_empty_span_of_any_length_is_skipped():
@@ -140,10 +139,10 @@ def test_the_last_slot_is_not_faded_away_before_it_is_reported():
 
 def test_duplicates_and_empty_posts_keep_their_rows_and_change_no_topic():
     posts = generated(6)
-    detector = TopicDetector.start(Settings())
+    state = start(Settings())
     for batch in (as_posts(posts), as_posts(posts[100:200], 100), as_posts([(START, "@a")], 900)):
-        detector.add(batch)
-    found, clean = collect([detector.finish()]), detect(posts, Settings())
+        state.waiting.add(batch)
+    found, clean = collect(state.finish()), detect(posts, Settings())
     assert Counter(row["reason"] for row in found["assignments"]) == {
         None: 400,
         "duplicate": 100,
@@ -165,12 +164,12 @@ def test_duplicates_and_empty_posts_keep_their_rows_and_change_no_topic():
 def test_a_late_post_is_clustered_while_inside_the_window(
     settings, seconds_late, reason, small_limits
 ):
-    detector, now = TopicDetector.start(settings), START + 300 * SECOND
-    detector.add(as_posts([(START + second * SECOND, "river flood") for second in range(300)]))
-    detector.advance(now)
+    state, now = start(settings), START + 300 * SECOND
+    state.waiting.add(as_posts([(START + second * SECOND, "river flood") for second in range(300)]))
+    list(state.advance(now))
     late = as_posts([(now - seconds_late * SECOND, "river flood")], 900)
-    detector.add(replace(late, due=np.array([now])))
-    row = detector.finish().assignments.to_pylist()[-1]
+    state.waiting.add(replace(late, due=np.array([now])))
+    row = collect(state.finish())["assignments"][-1]
     assert (row["id"], row["reason"], row["topic_id"]) == ("900", reason, None if reason else 0)
 
 

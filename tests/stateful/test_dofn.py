@@ -5,10 +5,10 @@ from typing import NamedTuple
 import pytest
 from apache_beam.testing import test_stream
 
-from stateful import dofn
+from stateful import backlog, dofn
 from stateful.agents.tuning import EXCHANGES_PER_WINDOW
-from stateful.beam import DetectTopics
-from stateful.detector import TopicDetector
+from stateful.detect_topics import DetectTopics
+from stateful.state import PartitionState
 from tests.runners.helper import START, Collected, date, post, stamped, streaming_pipeline
 
 YEAR = 365 * 86_400
@@ -23,15 +23,14 @@ class Firing(NamedTuple):
 @pytest.fixture
 def firings(monkeypatch):
     """What the agent set held after each advance."""
-    seen, advance = [], TopicDetector.advance
+    seen, advance = [], PartitionState.advance
 
-    def recorded(detector, time):
-        findings, agents = advance(detector, time), detector.engine.agents
-        waiting = len(detector.waiting or ())
-        seen.append(Firing(time / 1e6 - START, agents.end - agents.start, waiting))
-        return findings
+    def recorded(state, time):
+        yield from advance(state, time)
+        agents = state.detector.engine.agents
+        seen.append(Firing(time / 1e6 - START, agents.end - agents.start, len(state.waiting)))
 
-    monkeypatch.setattr(TopicDetector, "advance", recorded)
+    monkeypatch.setattr(PartitionState, "advance", recorded)
     return seen
 
 
@@ -56,7 +55,7 @@ def test_a_timer_closes_the_slot_when_the_watermark_passes(tmp_path):
     # Post 2 is in time. Post 3 has the same date, but finds the slot closed.
     found = play(tmp_path, [post(1, 5)], 59, [post(2, 59)], 61, [post(3, 59)])
     closed = sorted((time, row["slot_end"], row["size"]) for time, row in found.timed("topics"))
-    assert closed == [(60, date(60), 2), (120, date(120), 1)]
+    assert closed == [(59.999, date(60), 2), (119.999, date(120), 1)]
 
 
 def test_the_eviction_timer_empties_the_window_with_no_post_arriving(tmp_path, firings):
@@ -93,14 +92,14 @@ def test_a_quick_partition_does_not_make_the_others_late(tmp_path):
 
 
 def test_a_backlog_stays_out_of_the_agent_set_and_is_seldom_read(tmp_path, firings, monkeypatch):
-    monkeypatch.setattr(dofn, "_BACKLOG_SHARE", 1 / 4)
-    reads, take_due = [], dofn._take_due
+    monkeypatch.setattr(backlog, "_SHARE", 1 / 4)
+    reads, take_due = [], dofn.take_due
 
-    def counted(arrived, backlog, marks):
-        reads.append(marks.backlog < marks.clock)
-        return take_due(arrived, backlog, marks)
+    def counted(arrived, later, backlog_due, time):
+        reads.append(backlog_due < time)
+        return take_due(arrived, later, backlog_due, time)
 
-    monkeypatch.setattr(dofn, "_take_due", counted)
+    monkeypatch.setattr(dofn, "take_due", counted)
     found = play(tmp_path, *([post(slot, 60 * slot)] for slot in range(20)), window=6_000)
     assert len(found["topics"]) == 20
     assert max(firing.waiting for firing in firings) <= 5
@@ -126,5 +125,5 @@ def test_a_post_for_a_window_that_has_ended_keeps_a_row(tmp_path):
 def test_the_end_of_a_window_closes_its_last_slot_and_stops_its_timers(tmp_path, firings):
     found = play(tmp_path, [post(1, 10), post(2, 119.999)], 61, 500, reset_every=120, comm_int=50)
     closed = sorted((time, row["slot_end"]) for time, row in found.timed("topics"))
-    assert closed == [(60, date(60)), (120, date(120))]
+    assert closed == [(59.999, date(60)), (119.999, date(120))]
     assert max(firing.second for firing in firings) < 120

@@ -1,29 +1,98 @@
-"""Tokenizing as a step of a Beam pipeline."""
+"""The three text steps as Beam transforms: clean, split hashtags, tokenize.
 
-from typing import Any
+Their input's elements are batches: Arrow tables with a `text` column, or objects whose `rows` is
+one. Each step works on a thread of its own. A batch whose `pauses` is true is the last that a live
+source has for now, and is not kept waiting for the next.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 import apache_beam as beam
-import pyarrow as pa
 
+from transforms.beam_steps import MapOnThread, unmeasured
+from transforms.text.cleaning import RawWords, clean
 from transforms.text.options import TextOptions
-from transforms.text.tokens import Tokens, tokenize
+from transforms.text.tags import split_tags
+from transforms.text.tokens import Tokens, tokens_of
+
+Batch = TypeVar("Batch")
 
 
-class TokenizeTexts(beam.PTransform):
-    """Pair each batch with the `Tokens` of its `text` column.
+@unmeasured
+@dataclass(frozen=True)
+class Cleaned(Generic[Batch]):
+    batch: Batch
+    words: RawWords
 
-    A batch is an Arrow table, or anything whose `rows` is one. This one step cleans, splits
-    hashtags, drops stop words and stems, since all but the first happen once per distinct word.
-    """
 
-    def __init__(self, options: TextOptions) -> None:
-        super().__init__()
-        self._options = options
+@unmeasured
+@dataclass(frozen=True)
+class Tokenized(Generic[Batch]):
+    batch: Batch
+    tokens: Tokens
+
+
+class CleanTexts(beam.PTransform):
+    """Batches to `Cleaned` ones: each text's raw words, with no links, handles or punctuation."""
 
     def expand(self, batches: beam.PCollection) -> beam.PCollection:
-        return batches | "Tokenize" >> beam.Map(_with_tokens, self._options).with_output_types(Any)
+        return batches | "Find words" >> _step(_cleaned, Cleaned)
 
 
-def _with_tokens(batch: Any, options: TextOptions) -> tuple[Any, Tokens]:
-    rows = batch if isinstance(batch, pa.Table) else batch.rows
-    return batch, tokenize(rows["text"], options)
+@dataclass
+class SplitHashtags(beam.PTransform):
+    """`Cleaned` batches to the same, with each hashtag written out as its words."""
+
+    options: TextOptions
+
+    def expand(self, batches: beam.PCollection) -> beam.PCollection:
+        return batches | "Split" >> _step(partial(_split, self.options), Cleaned)
+
+
+@dataclass
+class Tokenize(beam.PTransform):
+    """`Cleaned` batches to `Tokenized` ones: lower case, no stop words, and each word's stem."""
+
+    options: TextOptions
+
+    def expand(self, batches: beam.PCollection) -> beam.PCollection:
+        return batches | "Find terms" >> _step(partial(_tokenized, self.options), Tokenized)
+
+
+@dataclass
+class TokenizeTexts(beam.PTransform):
+    """All three steps. Gives pairs of a batch and the `Tokens` of its texts."""
+
+    options: TextOptions
+
+    def expand(self, batches: beam.PCollection) -> beam.PCollection:
+        return (
+            batches
+            | "Clean" >> CleanTexts()
+            | "Split hashtags" >> SplitHashtags(self.options)
+            | "Tokenize" >> Tokenize(self.options)
+            | "Pair" >> beam.Map(lambda done: (done.batch, done.tokens)).with_output_types(Any)
+        )
+
+
+def _step(work: Callable[..., object], result: type) -> beam.PTransform:
+    return beam.ParDo(MapOnThread(work, _pauses)).with_input_types(Any).with_output_types(result)
+
+
+def _pauses(element: object) -> bool:
+    return getattr(element.batch if isinstance(element, Cleaned) else element, "pauses", False)
+
+
+def _cleaned(batch: Batch) -> Cleaned[Batch]:
+    return Cleaned(batch, clean(getattr(batch, "rows", batch)["text"]))  # type: ignore[index]
+
+
+def _split(options: TextOptions, cleaned: Cleaned[Batch]) -> Cleaned[Batch]:
+    return Cleaned(cleaned.batch, split_tags(cleaned.words, options))
+
+
+def _tokenized(options: TextOptions, cleaned: Cleaned[Batch]) -> Tokenized[Batch]:
+    return Tokenized(cleaned.batch, tokens_of(cleaned.words, options))

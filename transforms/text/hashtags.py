@@ -7,7 +7,7 @@ import numpy as np
 from numba import int64, uint64
 from numpy.typing import NDArray
 
-from transforms.compiled import kernel_with
+from transforms.compiled import lean_kernel
 from transforms.text.lexicon import (
     BEGINNING_BITS,
     EDGE,
@@ -18,6 +18,7 @@ from transforms.text.lexicon import (
     word_cost,
 )
 
+_ZERO, _NINE, _A, _S, _Z = b"09asz"  # in a lowered tag, whatever lies above 9 is a letter
 _LONGEST_WORD = 24
 _CHEAPEST_WORD = 3.0  # no word costs less, which rules out most readings unseen
 
@@ -69,28 +70,28 @@ def split_hashtags(tags: Sequence[str], *, english: bool = True) -> list[str]:
     return spaced.tobytes().decode("utf-32-le").split("\n")[:-1]
 
 
-@kernel_with(_nrt=False)
+@lean_kernel
 def _cut_runs(tags: _Tags, known: Lexicon, costs: Costs, english: bool) -> None:
     """Cut between digits and letters and at changes of case, then reread each run of a to z."""
     lower, capital, cuts = tags.lower, tags.capital, tags.cuts
     start, is_plain, is_marked = int64(0), True, False
     for at in range(1, len(lower)):
         before, here = lower[at - 1], lower[at]
-        is_plain = is_plain and 97 <= before <= 122
-        if before > 57 and here > 57:
+        is_plain = is_plain and _A <= before <= _Z
+        if before > _NINE and here > _NINE:
             # The last capital of FACup starts a word, but that of MPs does not.
-            plural = lower[at + 1] == 115 and (lower[at + 2] <= 57 or capital[at + 2])
-            opens = lower[at + 1] > 57 and not capital[at + 1] and not plural
+            plural = lower[at + 1] == _S and (lower[at + 2] <= _NINE or capital[at + 2])
+            opens = lower[at + 1] > _NINE and not capital[at + 1] and not plural
             cuts[at] = capital[at] and (opens or not capital[at - 1])
             is_marked = is_marked or cuts[at]
             continue
-        cuts[at] = (before > 57 and 48 <= here <= 57) or (here > 57 and 48 <= before <= 57)
+        cuts[at] = max(before, here) > _NINE and min(before, here) >= _ZERO  # a letter and a digit
         if english and is_plain:
             _read_run(tags, known, costs, start, at, is_marked)
         start, is_plain, is_marked = at, True, False
 
 
-@kernel_with(_nrt=False)
+@lean_kernel
 def _read_run(
     tags: _Tags, known: Lexicon, costs: Costs, start: int, end: int, is_marked: bool
 ) -> None:
@@ -111,7 +112,7 @@ def _read_run(
             if at > first and cuts[at]:
                 paid += costs.across_capital
                 spelling = UNKNOWN  # only a known word overrules its writer
-            letter = int64(lower[at]) - 97
+            letter = int64(lower[at]) - _A
             key = (key + uint64(lower[at])) * uint64(KEY_FACTOR)
             spelling += letters[second_last, last, letter]
             second_last, last = last, letter

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from transforms.compiled import kernel_with
+from transforms.compiled import lean_kernel
 from transforms.strings import as_utf8
 from transforms.text.cached import cached_array
 
@@ -49,7 +49,7 @@ def cost_of(word: str) -> float:
     return word_cost(lexicon().words, np.uint64(key))
 
 
-@kernel_with(_nrt=False)
+@lean_kernel
 def word_cost(words: NDArray[np.uint64], key: np.uint64) -> float:
     slot = key >> np.uint64(64 - _SLOT_BITS)
     least = key >> np.uint64(8) << np.uint64(8)

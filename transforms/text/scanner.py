@@ -6,7 +6,7 @@ import numpy as np
 from numba import int64, uint32, uint64
 from numpy.typing import NDArray
 
-from transforms.compiled import kernel_with
+from transforms.compiled import inner_kernel, lean_kernel
 from transforms.strings import Utf8
 from transforms.text.characters import (
     ALPHABET,
@@ -29,11 +29,9 @@ from transforms.text.characters import (
 
 Bytes = NDArray[np.uint8]
 
-# These kernels allocate nothing, and counting references to their arrays would double their time.
-_helper = kernel_with(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, forceinline=True)
-
 _DOT, _COMMA, _COLON, _SLASH, _UNDERSCORE, _AMPERSAND, _MINUS, _PLUS, _AT, _EQUALS = b".,:/_&-+@="
-_QUERY = ord("?")
+_QUERY, _SPACE, _ZERO, _NINE, _A, _Z = b"? 09az"
+_LOWER_CASE_BIT = ord("a") ^ ord("A")
 _HTTP, _HTTPS, _WWW, _US, _WHO = map(int.from_bytes, b"http https www US WHO".split())
 # A name with no scheme and no path is a link only if it ends in one of these.
 _DOMAINS = tuple(
@@ -44,7 +42,7 @@ _LONGEST_HOST = 100
 _KEY_START, _KEY_FACTOR = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
 
 
-class RawTokens(NamedTuple):
+class TokenSpans(NamedTuple):
     """Text i has tokens `offsets[i]:offsets[i + 1]`. Equal tokens have equal keys."""
 
     offsets: NDArray[np.int32]
@@ -53,21 +51,21 @@ class RawTokens(NamedTuple):
     keys: NDArray[np.int64]
 
 
-def scan(texts: Utf8) -> RawTokens:
+def scan(texts: Utf8) -> TokenSpans:
     """Words as typed, hashtags with their sign, and overlapping pairs of Chinese characters."""
     most = texts.offsets[-1] - texts.offsets[0]  # pages that stay unwritten cost no memory
-    found = RawTokens(
+    found = TokenSpans(
         np.zeros(len(texts.offsets), np.int32),
         np.empty(most, np.int32),
         np.empty(most, np.int32),
         np.empty(most, np.int64),
     )
     count = _scan(texts, character_kinds(), found)
-    return RawTokens(found.offsets, found.starts[:count], found.ends[:count], found.keys[:count])
+    return TokenSpans(found.offsets, found.starts[:count], found.ends[:count], found.keys[:count])
 
 
-@kernel_with(_nrt=False)
-def _scan(texts: Utf8, kinds: Bytes, found: RawTokens) -> int:
+@lean_kernel
+def _scan(texts: Utf8, kinds: Bytes, found: TokenSpans) -> int:
     count = 0
     for row in range(len(texts.offsets) - 1):
         base = texts.offsets[row]
@@ -96,7 +94,7 @@ def _scan(texts: Utf8, kinds: Bytes, found: RawTokens) -> int:
                 key = _key(text, start, end)
             else:
                 end, key = _word(text, kinds, at, max(kind, ALPHABET), tagged)
-                at = end + (_byte(text, end) == 32)
+                at = end + (_byte(text, end) == _SPACE)
                 if end - start <= 3 and _is_shouted_pronoun(text, start, end):
                     continue
                 if kind <= ALPHABET and at == end:
@@ -113,12 +111,12 @@ def _scan(texts: Utf8, kinds: Bytes, found: RawTokens) -> int:
     return count
 
 
-@_helper
+@inner_kernel
 def _byte(text: Bytes, at: int) -> int:
     return int64(text[uint64(at)]) if at < len(text) else 0
 
 
-@_helper
+@inner_kernel
 def _character(text: Bytes, kinds: Bytes, at: int) -> tuple[int, int]:
     """The kind of the character at a position, and where the next one starts."""
     code, after = _byte(text, at), at + 1
@@ -131,12 +129,12 @@ def _character(text: Bytes, kinds: Bytes, at: int) -> tuple[int, int]:
     return int64(kinds[uint64(min(code, LAST_CHARACTER))]), after
 
 
-@_helper
+@inner_kernel
 def _mixed(key: int, byte: int) -> int:
     return int64(uint64(key ^ byte) * uint64(_KEY_FACTOR))
 
 
-@_helper
+@inner_kernel
 def _key(text: Bytes, start: int, end: int) -> int:
     key = int64(_KEY_START)
     for at in range(start, end):
@@ -144,12 +142,17 @@ def _key(text: Bytes, start: int, end: int) -> int:
     return key
 
 
-@_helper
+@inner_kernel
 def _is_ascii_letter(byte: int) -> bool:
-    return uint64((byte | 32) - 97) < uint64(26)
+    return uint64((byte | _LOWER_CASE_BIT) - _A) < uint64(26)
 
 
-@_helper
+@inner_kernel
+def _is_ascii_digit(byte: int) -> bool:
+    return _ZERO <= byte <= _NINE
+
+
+@inner_kernel
 def _word(text: Bytes, kinds: Bytes, at: int, script: int, tagged: bool) -> tuple[int, int]:
     """The end and the key of a word. A sign belongs to it only if more of the word follows."""
     key = int64(_KEY_START + (tagged << 40))
@@ -159,7 +162,7 @@ def _word(text: Bytes, kinds: Bytes, at: int, script: int, tagged: bool) -> tupl
         while script == ALPHABET and _is_ascii_letter(byte):
             key, at, previous = _mixed(key, byte), at + 1, script
             byte = _byte(text, at)
-        if byte <= 32:
+        if byte <= _SPACE:
             return at, key
         kind, after = _character(text, kinds, at)
         if not (kind in (script, MARK) or (kind == DIGIT and (tagged or script == ALPHABET))):
@@ -183,7 +186,7 @@ def _word(text: Bytes, kinds: Bytes, at: int, script: int, tagged: bool) -> tupl
         previous = kind
 
 
-@_helper
+@inner_kernel
 def _handle_end(text: Bytes, kinds: Bytes, at: int) -> int:
     """The end of name, name.bsky.social or name@server.example, after an @."""
     start = at
@@ -192,13 +195,13 @@ def _handle_end(text: Bytes, kinds: Bytes, at: int) -> int:
         byte = _byte(text, at)
         if kind not in (ALPHABET, DIGIT, MARK) and byte != _UNDERSCORE:
             following = _byte(text, after)
-            inside = 97 <= following <= 122 or 48 <= following <= 57  # not a new sentence
+            inside = _A <= following <= _Z or _is_ascii_digit(following)  # not a new sentence
             if not (at > start and inside and byte in (_DOT, _MINUS, _AT)):
                 return at
         at = after
 
 
-@_helper
+@inner_kernel
 def _packed(text: Bytes, start: int, end: int, case_bit: int) -> int:
     """The last seven bytes of a range as one number."""
     packed = int64(0)
@@ -207,23 +210,23 @@ def _packed(text: Bytes, start: int, end: int, case_bit: int) -> int:
     return packed
 
 
-@_helper
+@inner_kernel
 def _is_shouted_pronoun(text: Bytes, start: int, end: int) -> bool:
     """Whether this is US or WHO among capitals, where it is unlikely to be a name."""
-    if _byte(text, start) >= 97 or _packed(text, start, end, int64(0)) not in (_US, _WHO):
+    if _byte(text, start) >= _A or _packed(text, start, end, int64(0)) not in (_US, _WHO):
         return False
     capitals = 0
     for at in range(max(start - 10, 0), end + 10):
-        if 97 <= _byte(text, at) <= 122:
+        if _A <= _byte(text, at) <= _Z:
             return False
-        capitals += 65 <= _byte(text, at) <= 90
+        capitals += _is_ascii_letter(_byte(text, at))
     return capitals > end - start
 
 
-@_helper
+@inner_kernel
 def _link(text: Bytes, kinds: Bytes, start: int, end: int) -> tuple[int, int]:
     """The range of the link or mail address that begins in a word, or else the word's own."""
-    lower, as_typed = int64(32), int64(0)
+    lower, as_typed = int64(_LOWER_CASE_BIT), int64(0)
     if _byte(text, end) == _COLON and _byte(text, end + 1) == _SLASH:
         for size, scheme in ((4, _HTTP), (5, _HTTPS)):
             if _packed(text, max(start, end - size), end, lower) == scheme:
@@ -233,9 +236,9 @@ def _link(text: Bytes, kinds: Bytes, start: int, end: int) -> tuple[int, int]:
     at, last_label, is_mail = end, as_typed, False
     while at < end + _LONGEST_HOST:
         byte = _byte(text, at)
-        if not (_is_ascii_letter(byte) or 48 <= byte <= 57):
+        if not (_is_ascii_letter(byte) or _is_ascii_digit(byte)):
             following = _byte(text, at + 1)
-            inside = _is_ascii_letter(following) or 48 <= following <= 57
+            inside = _is_ascii_letter(following) or _is_ascii_digit(following)
             if not (inside and byte in (_DOT, _MINUS, _UNDERSCORE, _PLUS, _AT)):
                 break
             is_mail = is_mail or byte == _AT
@@ -243,14 +246,14 @@ def _link(text: Bytes, kinds: Bytes, start: int, end: int) -> tuple[int, int]:
         at += 1
     if not last_label:
         return start, end
-    has_path = _byte(text, at) == _SLASH and at - last_label > 1 and _byte(text, last_label) >= 97
+    has_path = _byte(text, at) == _SLASH and at - last_label > 1 and _byte(text, last_label) >= _A
     is_known = _packed(text, last_label, at, as_typed) in _DOMAINS
     if has_path or is_mail or is_known or _packed(text, start, end, lower) == _WWW:
         return start, _path_end(text, kinds, at) if _byte(text, at) in (_SLASH, _QUERY) else at
     return start, end
 
 
-@_helper
+@inner_kernel
 def _path_end(text: Bytes, kinds: Bytes, at: int) -> int:
     """A link runs to the next space, or to text in another script that was typed against it."""
     may_leave_ascii = False

@@ -6,7 +6,7 @@ import numpy as np
 from numba import int64, uint32, uint64
 from numpy.typing import NDArray
 
-from transforms.compiled import kernel_with
+from transforms.compiled import lean_kernel
 
 WORD = np.dtype(
     [
@@ -34,7 +34,7 @@ class Ballot(NamedTuple):
     read_as: NDArray[np.uint8]  # the result: 1 + a kept word's language, or 0 for its usual one
 
 
-@kernel_with(_nrt=False)
+@lean_kernel
 def sift(texts: Rows, spellings: Rows, words: NDArray, ballot: Ballot, kept: Rows) -> None:
     """Write out each text's words, then close the gaps that its stop words leave.
 
@@ -81,7 +81,7 @@ def sift(texts: Rows, spellings: Rows, words: NDArray, ballot: Ballot, kept: Row
         kept.offsets[row + 1] = size
 
 
-@kernel_with(_nrt=False)
+@lean_kernel
 def renumber(
     rows: Rows, is_dropped: NDArray[np.bool_], places: NDArray[np.int32], used: NDArray[np.int32]
 ) -> int:

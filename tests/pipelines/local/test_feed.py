@@ -3,7 +3,7 @@ from threading import Event
 import pytest
 
 from pipelines.local import feed
-from pipelines.local.checkpoint import Position
+from pipelines.local.checkpoint import InputPosition
 from pipelines.local.clock import Clock
 from stateful.plan import Plan
 from stateful.settings import SECOND, Settings
@@ -29,7 +29,8 @@ def test_a_file_is_committed_whenever_there_may_be_rows_to_write(
     chunks = [
         Chunk(rows.slice(n, 100), REJECTED.empty_table(), {}, 0) for n in range(0, 1_000, 100)
     ]
-    reader = feed.Feed(Plan(settings), Position(), Clock(10 * SECOND), (START, START), Event())
-    *steps, checkpoint, flush = reader.steps(chunks)
-    assert sum(step.barrier is not None for step in steps) == commits
-    assert (checkpoint.barrier.saves, flush.barrier.saves, flush.last) == (True, False, True)
+    reader = feed.Feed(Plan(settings), InputPosition(), Clock(10 * SECOND), (START, START), Event())
+    *batches, last = reader.batches(chunks)
+    assert sum(batch.barrier is not None for batch in batches) == commits
+    assert last.barrier.saves
+    assert last.input_end > START + 999 * seconds_apart * SECOND

@@ -2,11 +2,15 @@
 
 import re
 from collections import Counter
+from functools import cache
+
+import pyarrow as pa
 
 from transforms.text import characters as kinds
 from transforms.text.languages import CODES, SCRIPT_OF, plain_forms, stop_words, usual_languages
-from transforms.text.spelling import LONGEST_WORD, _spell_each, _unstretched
+from transforms.text.spelling import LONGEST_WORD, spell
 from transforms.text.stemming import terms_of
+from transforms.text.tags import TagCache
 
 LETTER_FOR_KIND = "  @#-–'im9aAHOUKhC"  # a stand-in for the characters of each kind, in order
 DOMAINS = "com|org|net|gov|edu|info|biz|io|co|uk|eu|fr|ru|jp|cn|br|au|ca|nl|tv|ly"
@@ -108,11 +112,16 @@ def raw_tokens(text):
     return found
 
 
+@cache
+def spelling(raw, options):
+    token = TagCache(options).split(pa.array([raw])) if raw[0] in "#＃" else pa.array([raw])
+    return spell(token, numbers=options.numbers)[0].as_py()
+
+
 def tokens(text, options):
     """The (word, term) pairs of a text, in the language found for it."""
     stops, votes = stop_words()
-    spelled = [_spell_each([raw], options.numbers, True, ())[0] for raw in raw_tokens(text)]
-    spelled = [" ".join(map(_unstretched, words.split())) for words in spelled]
+    spelled = [spelling(raw, options) for raw in raw_tokens(text)]
     words = " ".join(spelled).split()
     forms, tally, own_words = plain_forms(words), Counter(), Counter()
     scripts = usual_languages(forms).tolist()

@@ -8,7 +8,8 @@ import pytest
 from tests.transforms.text import slow
 from tests.transforms.text.helper import invented_texts, term_lists
 from transforms.strings import hash_strings
-from transforms.text import TextOptions, tokenize, tokens
+from transforms.text import TextOptions, borrowing, cleaning, tokenize
+from transforms.text.term_cache import TermCache
 
 
 def pairs(found):
@@ -29,8 +30,8 @@ def test_agrees_with_the_slow_version(options):
 def test_batches_threads_and_forgetting_change_nothing(monkeypatch):
     texts = invented_texts(2, 600)
     whole = term_lists(texts, stopwords={"bridge"})
-    monkeypatch.setattr(tokens, "VOCABULARY_BYTES", 60_000)
-    monkeypatch.setattr(tokens, "STEP_BYTES", 500)
+    monkeypatch.setattr(borrowing, "CACHE_BYTES", 60_000)
+    monkeypatch.setattr(cleaning, "SCAN_BYTES", 500)
     batches = [texts[at : at + 20] for at in range(0, len(texts), 20)]
     with ThreadPoolExecutor(3) as pool:
         parts = list(pool.map(lambda batch: term_lists(batch, stopwords={"bridge"}), batches[::-1]))
@@ -46,12 +47,12 @@ def test_word_ids_do_not_depend_on_what_was_seen_before():
 
 
 def test_an_endless_vocabulary_is_forgotten(monkeypatch):
-    monkeypatch.setattr(tokens, "VOCABULARY_BYTES", 200_000)
+    monkeypatch.setattr(borrowing, "CACHE_BYTES", 200_000)
     options, chance, sizes = TextOptions(stopwords={"endless"}), random.Random(3), []
     for _ in range(20):
         texts = ["".join(chance.choices("abcdefgh", k=12)) for _ in range(500)]
         tokenize(pa.array(texts), options)
-        sizes.append(sum(kept.size for kept in tokens._idle_vocabularies(options)))
+        sizes.append(sum(kept.size for kept in borrowing.idle_caches(TermCache, options)))
     assert 0 < max(sizes) <= 200_000
 
 

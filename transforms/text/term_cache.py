@@ -9,23 +9,20 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from transforms.numbering import Numbering
-from transforms.ragged import packed
-from transforms.strings import Utf8, as_utf8, hash_strings
+from transforms.strings import hash_strings
+from transforms.text.cleaning import RawWords, clean
 from transforms.text.languages import CODES, SCRIPT_OF, plain_forms, stop_words, usual_languages
 from transforms.text.options import TextOptions
-from transforms.text.scanner import RawTokens, scan
 from transforms.text.sieve import WORD, Ballot, Rows, renumber, sift
-from transforms.text.spelling import LONGEST_WORD, bare, spell
+from transforms.text.spelling import LONGEST_WORD, spell
 from transforms.text.stemming import terms_of
 
 _EVERY_LANGUAGE = -1
 _SHORTEST_WORD = np.array([1 if code in ("zh", "ko") else 2 for code in CODES])
 
 
-class Vocabulary:
-    """A cache for one thread at a time. What it holds never changes a result.
-
-    An entry is a word read as one language. Raw tokens are spelled with the entries of their
+class TermCache:
+    """An entry is a word read as one language. Raw tokens are spelled with the entries of their
     words' usual languages, and other entries are added as texts call for them.
     """
 
@@ -37,7 +34,6 @@ class Vocabulary:
         self._spellings = Rows(np.zeros(1, np.int32), np.empty(0, np.int32))
         self._traits = np.empty(0, WORD)
         self._is_dropped = np.empty(0, np.bool_)
-        self._stopped_tags = frozenset(map(bare, options.stopwords))
 
     @property
     def size(self) -> int:
@@ -45,13 +41,13 @@ class Vocabulary:
         strings = self.words.nbytes + self.terms.nbytes + self._spellings.items.nbytes
         return strings + 28 * self._tokens.size + 64 * self._entries.size
 
-    def read(self, texts: Utf8) -> Rows:
+    def read(self, raw: RawWords) -> Rows:
         """The entries of each text's words."""
-        raw = scan(texts)
-        tokens, firsts = self._tokens.number(raw.keys)
+        distinct, firsts = self._tokens.number(hash_strings(raw.distinct))
         if len(firsts):
-            self._add_tokens(_strings(texts, raw, firsts))
-        most = int(np.diff(self._spellings.offsets).take(tokens).sum()) + 1
+            self._add_tokens(raw.distinct.take(firsts))
+        offsets, tokens = self._spellings.offsets, distinct.take(raw.ids)
+        most = int((offsets[distinct + 1] - offsets[distinct]).take(raw.ids).sum()) + 1
         kept = Rows(np.zeros_like(raw.offsets), np.empty(most, np.int32))
         votes, winners = np.zeros(len(CODES), np.int32), np.zeros(len(CODES), np.uint8)
         ballot = Ballot(SCRIPT_OF, votes, winners, np.zeros(most, np.uint8))
@@ -69,7 +65,7 @@ class Vocabulary:
         return used[: renumber(rows, self._is_dropped, np.zeros(count, np.int32), used)]
 
     def _add_tokens(self, tokens: pa.Array) -> None:
-        spelled = _spell(tokens, self._options, self._stopped_tags)
+        spelled = spell(tokens, numbers=self._options.numbers)
         lists = pc.split_pattern(spelled, " ")
         words = lists.flatten()
         entries, firsts = self._entries.number(hash_strings(words))
@@ -112,17 +108,6 @@ def _extend(array: NDArray, more: NDArray) -> None:
     array[size:] = more
 
 
-def _strings(texts: Utf8, raw: RawTokens, chosen: NDArray[np.int32] | slice) -> pa.Array:
-    offsets, positions = packed(raw.starts[chosen], raw.ends[chosen])
-    buffers = map(pa.py_buffer, (offsets.astype(np.int32), texts.data.take(positions)))
-    return pa.StringArray.from_buffers(len(offsets) - 1, *buffers)
-
-
-def _spell(tokens: pa.Array, options: TextOptions, stopped_tags: frozenset[str]) -> pa.Array:
-    english = options.language in (None, "en") or bool(SCRIPT_OF[CODES.index(options.language)])
-    return spell(tokens, numbers=options.numbers, english=english, stopped_tags=stopped_tags)
-
-
 def _traits(plain: Sequence[str], code: str | None) -> NDArray:
     traits = np.zeros(len(plain), WORD)
     traits["script"] = traits["language"] = usual_languages(plain)
@@ -146,8 +131,8 @@ def _stopped_terms(options: TextOptions, language: int) -> frozenset[str]:
     """The user's stop words as terms of one language. A hashtag stops the word of its letters."""
     if not options.stopwords:
         return frozenset()
-    text = as_utf8(pa.array([" ".join(options.stopwords).replace("#", "").lower()]))
+    text = pa.array([" ".join(options.stopwords).replace("#", "").lower()])
     acronyms = pa.array(sorted(options.stopwords & {"US", "WHO"}), pa.string())
-    tokens = pa.concat_arrays([_strings(text, scan(text), slice(None)), acronyms])
-    words = " ".join(_spell(tokens, options, frozenset()).to_pylist()).split()
+    tokens = pa.concat_arrays([clean(text).distinct, acronyms])
+    words = " ".join(spell(tokens, numbers=options.numbers).to_pylist()).split()
     return frozenset(terms_of(plain_forms(words), language, options))

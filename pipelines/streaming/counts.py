@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import pyarrow as pa
 
-from stateful.detector import REASONS, Findings, assignments_schema
+from stateful.detector import REASONS, DetectedRows, assignments_schema
 from stateful.posts import BEGINNING
 from transforms.corpus.survey import shared_id_warning
 from transforms.feedback import log
@@ -27,34 +26,37 @@ def stream_schemas(with_terms: bool) -> dict[str, pa.Schema]:
 
 
 @dataclass
-class Tally:
-    counts: Counter[str] = field(default_factory=Counter)
+class RunCounts:
+    outcomes: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
     warnings: list[str] = field(default_factory=list)
-    tuned: dict[str, Any] = field(default_factory=dict)  # as the last slot's largest key had it
+    tuned: dict[str, float | None] = field(
+        default_factory=dict
+    )  # as the last slot's largest key had it
     _latest: tuple[int, int, str] = (BEGINNING, 0, "")
 
-    def add_findings(self, findings: Findings) -> None:
-        if findings.assignments:
-            for row in findings.assignments["reason"].value_counts().to_pylist():
-                self.counts[row["values"] or "clustered"] += row["counts"]
-        if findings.shared_id is not None and not self.warnings:
-            self.warnings.append(shared_id_warning(findings.shared_id))
+    def add_rows(self, rows: DetectedRows) -> None:
+        if rows.assignments:
+            for row in rows.assignments["reason"].value_counts().to_pylist():
+                self.outcomes[row["values"] or "clustered"] += row["counts"]
+        if rows.shared_id is not None and not self.warnings:
+            self.warnings.append(shared_id_warning(rows.shared_id))
             log.warning(self.warnings[0])
-        if findings.topics:
-            self._latest = max(self._latest, _recency(findings.topics))
-            if self._latest == _recency(findings.topics):
-                self.tuned = findings.tuned
+        if rows.topics:
+            self._latest = max(self._latest, _recency(rows.topics))
+            if self._latest == _recency(rows.topics):
+                self.tuned = rows.tuned
 
     def add_unused(self, rejected: int, skipped: Mapping[str, int]) -> None:
-        self.counts.update(rejected=rejected, skipped=sum(skipped.values()))
+        self.outcomes.update(rejected=rejected, skipped=sum(skipped.values()))
         self.skipped.update(skipped)
 
     def fill(self, manifest: Manifest) -> Manifest:
         return replace(
             manifest,
             settings=manifest.settings | self.tuned,
-            counts={"read": self.counts.total()} | {name: self.counts[name] for name in _OUTCOMES},
+            counts={"read": self.outcomes.total()}
+            | {name: self.outcomes[name] for name in _OUTCOMES},
             skipped=dict(sorted(self.skipped.items())),
             warnings=self.warnings,
         )

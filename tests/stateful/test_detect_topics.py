@@ -7,12 +7,13 @@ from apache_beam.runners.portability.fn_api_runner.fn_runner import FnApiRunner
 from apache_beam.testing import test_stream
 from apache_beam.transforms.window import FixedWindows, TimestampedValue
 
-from stateful import beam as transform
-from stateful import dofn
-from stateful.beam import DetectTopics
+from stateful import dofn, waiting
+from stateful import messages as gathering
+from stateful.detect_topics import DetectTopics
 from tests.runners.helper import (
     START,
     Collected,
+    check_posts_by_minute,
     date,
     local_run,
     post,
@@ -48,8 +49,8 @@ def with_times(rows):
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize("shuffled", [False, True])
 def test_a_bounded_input_gives_the_commands_output(case, shuffled, tmp_path, monkeypatch):
-    monkeypatch.setattr(transform, "BATCH_POSTS", 25)
-    monkeypatch.setattr(dofn, "STEP_POSTS", 40)
+    monkeypatch.setattr(gathering, "BATCH_POSTS", 25)
+    monkeypatch.setattr(waiting, "STEP_POSTS", 40)
     monkeypatch.setattr(dofn, "PART_BYTES", 4_000)
     options, flags = CASES[case]
     rows = posts()
@@ -141,3 +142,22 @@ def test_state_is_keyed_by_a_coder_that_every_runner_knows():
     pair = parts.coders[parts.pcollections[source].coder_id]
     assert pair.spec.urn == "beam:coder:kv:v1"
     assert parts.coders[pair.component_coder_ids[0]].spec.urn == "beam:coder:string_utf8:v1"
+
+
+@pytest.mark.parametrize("is_bounded", [True, False])
+def test_a_slots_rows_fall_in_a_window_of_that_slot(is_bounded, tmp_path):
+    rows = posts()
+    with beam.Pipeline(FnApiRunner()) if is_bounded else streaming_pipeline() as pipeline:
+        if is_bounded:
+            source = pipeline | beam.Create(rows) | beam.Map(stamped)
+        else:
+            events = test_stream.TestStream().add_elements(list(map(stamped, rows)))
+            source = pipeline | events.advance_watermark_to_infinity()
+        found = source | DetectTopics()
+        collected = Collected(found, tmp_path)
+        if is_bounded:  # the other engine's timers hold no watermark; tests/runners has that
+            check_posts_by_minute(found, rows)
+    for name, column in [("topics", "slot_start"), ("assignments", "created_at")]:
+        stamps = [(date(time), row[column]) for time, row in collected.timed(name)]
+        assert stamps
+        assert all(time.timestamp() // 60 == own.timestamp() // 60 for time, own in stamps)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from threading import Event
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -44,11 +45,11 @@ def fingerprint(file: File) -> str:
 
 
 @dataclass(frozen=True)
-class Survey:
+class SortedInput:
     staged: Sequence[Staged]
 
     @classmethod
-    def of(cls, splits: list[Split], reading: ReadOptions, scratch: str, stop: Event) -> "Survey":
+    def of(cls, splits: list[Split], reading: ReadOptions, scratch: str, stop: Event) -> Self:
         total, read = sum(split.size for split in splits), [0]
 
         def count(stored_bytes: int) -> None:
@@ -61,7 +62,7 @@ class Survey:
             return cls(list(pool.map(lambda s: stage_split(s, reading, scratch, count), splits)))
 
     @property
-    def posts(self) -> int:
+    def count(self) -> int:
         return sum(split.rows for split in self.staged)
 
     @property
@@ -73,14 +74,14 @@ class Survey:
         return time_sample(self.staged)
 
     def batches(self) -> list[BatchPlan]:
-        return plan_batches(self.staged, BATCH_POSTS) if self.posts else []
+        return plan_batches(self.staged, BATCH_POSTS) if self.count else []
 
     def rejected(self) -> Iterator[pa.Table]:
         for split in self.staged:
             yield from read_rejected(split)
 
     def require_posts(self) -> None:
-        if not self.posts:
+        if not self.count:
             raise nothing_usable(
                 next(self.rejected(), schemas.REJECTED.empty_table()), self.skipped
             )

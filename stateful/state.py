@@ -1,0 +1,38 @@
+"""All that one key and window keeps between batches, and the one way in which its time moves."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Self
+
+from stateful.detector import DetectedRows, TopicDetector
+from stateful.partitions import Partition
+from stateful.plan import Plan
+from stateful.posts import BEGINNING, END
+from stateful.waiting import WaitingRoom
+
+
+@dataclass
+class PartitionState:
+    """Posts are added to `waiting`, which hands them to the `detector` in order. No Beam."""
+
+    detector: TopicDetector
+    waiting: WaitingRoom = field(default_factory=WaitingRoom)
+
+    @classmethod
+    def start(cls, partition: Partition, plan: Plan) -> Self:
+        first_topic = partition.first_topic
+        return cls(TopicDetector.start(plan.settings, partition.key, first_topic, plan.with_terms))
+
+    def advance(self, time: int, *, in_order: bool = False) -> Iterator[DetectedRows]:
+        """Cluster the posts due before `time` and do all else that is due by then, once.
+
+        `in_order` says that the posts were added in their order.
+        """
+        crowd = self.waiting.end_of_crowd() if in_order else None
+        yield from map(self.detector.take, self.waiting.release(max(time, crowd or time)))
+        yield self.detector.advance(time)
+
+    def finish(self, time: int = BEGINNING) -> Iterator[DetectedRows]:
+        """End the input, which reached `time` or the last post, and report the unfinished slot."""
+        yield from map(self.detector.take, self.waiting.release(END))
+        yield self.detector.finish(time)

@@ -1,0 +1,91 @@
+"""The first text step: from texts to their raw words, without links, handles or punctuation."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from transforms.numbering import Numbering
+from transforms.ragged import packed
+from transforms.strings import Utf8, as_utf8
+from transforms.text.scanner import TokenSpans, scan
+
+SCAN_BYTES = 1 << 21  # of text at a time, which bounds the working memory
+_ENTITY = "&(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]+);"
+
+
+@dataclass(frozen=True)
+class RawWords:
+    """Text i has the words `distinct[ids[offsets[i]:offsets[i + 1]]]`, as they were typed.
+
+    Each word of a batch is in `distinct` once, so the later steps work on it once.
+    """
+
+    offsets: NDArray[np.int32]
+    ids: NDArray[np.int32]
+    distinct: pa.StringArray
+
+    def lists(self) -> pa.ListArray:
+        return pa.ListArray.from_arrays(self.offsets, self.distinct.take(self.ids))
+
+
+def clean(texts: pa.Array | pa.ChunkedArray) -> RawWords:
+    """Each text's words and hashtags.
+
+    >>> clean(pa.array(["@a Bridges closed &amp; #RiverFlood! https://t.co/x"])).lists().to_pylist()
+    [['Bridges', 'closed', '#RiverFlood']]
+    """
+    numbering = Numbering(room=4 * len(texts))
+    lengths, ids = [np.zeros(1, np.int32)], [np.empty(0, np.int32)]
+    distinct = [pa.array([], pa.string())]
+    for stretch in _stretches(texts):
+        spans = scan(stretch)
+        numbers, firsts = numbering.number(spans.keys)
+        lengths.append(np.diff(spans.offsets))
+        ids.append(numbers)
+        distinct.append(_strings(stretch, spans, firsts))
+    offsets = np.cumsum(np.concatenate(lengths), dtype=np.int32)
+    return RawWords(offsets, np.concatenate(ids), pa.concat_arrays(distinct))
+
+
+def _strings(texts: Utf8, spans: TokenSpans, chosen: NDArray[np.int32]) -> pa.Array:
+    offsets, positions = packed(spans.starts[chosen], spans.ends[chosen])
+    buffers = map(pa.py_buffer, (offsets.astype(np.int32), texts.data.take(positions)))
+    return pa.StringArray.from_buffers(len(offsets) - 1, *buffers)
+
+
+def _stretches(texts: pa.Array | pa.ChunkedArray) -> Iterator[Utf8]:
+    if not len(texts):
+        return
+    texts = texts.cast(pa.string())
+    if isinstance(texts, pa.ChunkedArray):
+        texts = texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
+    texts = texts.fill_null("") if texts.null_count else texts
+    cuts = np.flatnonzero(np.diff(as_utf8(texts).offsets[:-1] // SCAN_BYTES)) + 1
+    for start, end in pairwise([0, *cuts.tolist(), len(texts)]):
+        yield as_utf8(_unescaped(texts[start:end]))
+
+
+def _unescaped(texts: pa.Array) -> pa.Array:
+    """Resolve HTML entities, also those escaped twice. Only the rare ones pass through Python."""
+    offsets, data = as_utf8(texts)
+    signs = np.flatnonzero(data[offsets[0] : offsets[-1]] == ord("&")) + offsets[0]
+    if not len(signs):
+        return texts
+    is_escaped = np.zeros(len(texts), np.bool_)
+    is_escaped[np.searchsorted(offsets, signs, "right") - 1] = True
+    escaped = pc.replace_substring_regex(texts.filter(is_escaped), "&(amp;)+", "&")
+    is_rare = pc.match_substring_regex(escaped, _ENTITY)
+    resolved = [re.sub(_ENTITY, _character, text) for text in escaped.filter(is_rare).to_pylist()]
+    escaped = pc.replace_with_mask(escaped, is_rare, pa.array(resolved, pa.string()))
+    return pc.replace_with_mask(texts, is_escaped, escaped)
+
+
+def _character(entity: re.Match[str]) -> str:
+    return html.unescape(entity[0])
