@@ -37,9 +37,26 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class Settings:
-    """Durations are in seconds. A value left as None follows the stream.
+    """How the stream finds topics. Durations are in seconds, and None follows the stream.
 
-    `paper_method` turns off all that ComStreamClust (Najafi et al. 2020) does not have.
+    The method is ComStreamClust (Najafi et al. 2020). An *agent* is a cluster of recent posts.
+
+    Attributes:
+        timeslot: the length of a *slot*, the time for which topics are reported together.
+        comm_int: the time between *exchanges*, at which agents give up their outliers.
+        window: how long a post stays in its agent.
+        assign_radius: the greatest cosine distance at which a post joins an agent.
+        outlier_threshold: the distance beyond which an agent gives a post up.
+        fading_rate: the share of its weight that an agent loses at an exchange.
+        min_weight: an agent lighter than this goes.
+        init_agents, init_agent_cap: so many first agents are dealt so many posts each, at random.
+        topics, keywords: how many topics a slot reports, and how many keywords a topic has.
+        rank_by: "burst" for what is rising, or "size" for what is largest.
+        seed: shuffles the first deal. Nothing else is random.
+        paper_method: turn off all that the paper does not have.
+
+    >>> Settings.of_preset("paper-facup", topics=5).window
+    120.0
     """
 
     timeslot: float = 60.0

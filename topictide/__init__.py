@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from transforms.corpus.beam import Found
     from transforms.lda.beam import FindLdaTopics
     from transforms.lda.method import Lda
-    from transforms.text import TextOptions
+    from transforms.text import TextOptions, tokenize
+    from transforms.text.beam import TokenizeTexts
     from transforms.wordsets.beam import ClusterByWordsets
     from transforms.wordsets.method import Mfw
 
@@ -39,12 +40,14 @@ __all__ = [
     "Settings",
     "StreamResult",
     "TextOptions",
+    "TokenizeTexts",
     "UserError",
     "__version__",
     "lda",
     "mfw",
     "open_run",
     "stream",
+    "tokenize",
 ]
 
 # Beam, Arrow and numba take seconds to import, so each name is loaded on first use.
@@ -56,7 +59,8 @@ _MODULES = {
     "transforms.corpus.beam": ("Found",),
     "transforms.lda.beam": ("FindLdaTopics",),
     "transforms.lda.method": ("Lda",),
-    "transforms.text": ("TextOptions",),
+    "transforms.text": ("TextOptions", "tokenize"),
+    "transforms.text.beam": ("TokenizeTexts",),
     "transforms.wordsets.beam": ("ClusterByWordsets",),
     "transforms.wordsets.method": ("Mfw",),
 }

@@ -13,9 +13,17 @@ ARABIC_STEMMERS = ("light", "snowball", "isri", "arlstem", "arlstem2")
 
 @dataclass(frozen=True)
 class TextOptions:
-    """`language` None finds each text's own. `numbers` keeps scores and names such as 5G.
+    """How texts become terms, the units that all three pipelines count.
 
-    Each of the further `stopwords` also stops its other forms and its hashtag.
+    Attributes:
+        language: a code such as "en" or "ar". None finds each text's own.
+        stopwords: further words to ignore. Each also stops its other forms and its hashtag.
+        stem: whether the forms of a word share a term.
+        numbers: whether scores and names with digits, such as 1-0 and 5G, are kept.
+        arabic_stemmer: one of `ARABIC_STEMMERS`.
+
+    >>> TextOptions("en", stopwords={"covid"}).stopwords
+    frozenset({'covid'})
     """
 
     language: str | None = None
