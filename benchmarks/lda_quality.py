@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from pipelines import lda
 from transforms.corpus.documents import Documents, Sample
-from transforms.lda.inference import Topics
+from transforms.lda.inference import TermChances
 from transforms.lda.lanes import zero_rows
 from transforms.lda.method import Lda
 from transforms.lda.quality import perplexity
@@ -52,7 +52,7 @@ def first_documents(path: Path) -> Sample:
     return Sample(documents, terms.dictionary, terms.dictionary, documents.size)
 
 
-def tomotopy_topics(training: Documents, priors: Priors, iterations: int) -> Topics:
+def tomotopy_topics(training: Documents, priors: Priors, iterations: int) -> TermChances:
     import tomotopy
 
     peer = tomotopy.LDAModel(k=priors.topics, alpha=priors.alpha, eta=priors.beta, seed=1)
@@ -64,7 +64,7 @@ def tomotopy_topics(training: Documents, priors: Priors, iterations: int) -> Top
     chances = zero_rows(len(terms), priors.topics)
     for topic in range(priors.topics):
         chances[terms, topic] = peer.get_topic_word_dist(topic)
-    return Topics(chances, priors.topics, priors.alpha)
+    return TermChances(chances, priors.topics, priors.alpha)
 
 
 def beside_tomotopy(sample: Sample, topics: int) -> str:

@@ -14,7 +14,7 @@ from benchmarks.stream_peer import read_rows, terms, text_clust
 from pipelines import stream
 from stateful.agents import tuning
 from transforms.metrics.agreement import agreement
-from transforms.metrics.recall import FoundTopic, recall_at
+from transforms.metrics.recall import ReportedTopic, recall_at
 from transforms.metrics.truth import parse_truth
 from transforms.output.datasets import read_dataset
 
@@ -35,7 +35,7 @@ def seconds_of(post: dict) -> float:
     return datetime.fromisoformat(post["created_at"]).timestamp()
 
 
-def ours(posts: list[dict], flags: list[str], stretch: int) -> tuple[dict, list[FoundTopic]]:
+def ours(posts: list[dict], flags: list[str], stretch: int) -> tuple[dict, list[ReportedTopic]]:
     """Each id's topic, and the ranked topics at their times before any stretching."""
     with tempfile.TemporaryDirectory() as scratch:
         source, folder = Path(scratch, "posts.jsonl"), f"{scratch}/out"
@@ -52,14 +52,14 @@ def ours(posts: list[dict], flags: list[str], stretch: int) -> tuple[dict, list[
             stream.build_parser().options(["--input", str(source), "--output", folder, *flags])
         )
         assigned = read_dataset(folder, "assignments", ["id", "topic_id"]).to_pydict()
-        topics = read_dataset(folder, "topics", FoundTopic._fields).to_pylist()
+        topics = read_dataset(folder, "topics", ReportedTopic._fields).to_pylist()
     return dict(zip(*assigned.values(), strict=True)), [
-        FoundTopic(**row | {"slot_start": _date(row["slot_start"].timestamp() / stretch)})
+        ReportedTopic(**row | {"slot_start": _date(row["slot_start"].timestamp() / stretch)})
         for row in topics
     ]
 
 
-def rivers(posts: list[dict], slot: int | None) -> tuple[dict, list[FoundTopic]]:
+def rivers(posts: list[dict], slot: int | None) -> tuple[dict, list[ReportedTopic]]:
     """A post's cluster just after it is learnt, or each slot's heaviest clusters at its end."""
     model, assigned, topics = text_clust(), {}, []
     for start, in_slot in groupby(posts, lambda post: seconds_of(post) // (slot or 1)):
@@ -71,7 +71,7 @@ def rivers(posts: list[dict], slot: int | None) -> tuple[dict, list[FoundTopic]]
             clusters = sorted(model.micro_clusters.values(), key=lambda cluster: -cluster.weight)
             for rank, cluster in enumerate(clusters[:10], 1):
                 words = sorted(cluster.tf, key=cluster.tf.get, reverse=True)[:9]
-                topics.append(FoundTopic(_date(start * slot), rank, words))
+                topics.append(ReportedTopic(_date(start * slot), rank, words))
     return assigned, topics
 
 

@@ -51,7 +51,7 @@ def run_batch(
     from pipelines.runner import Runner
     from transforms import files
     from transforms.corpus.beam import FindTopics
-    from transforms.corpus.model import load_model, save_model
+    from transforms.corpus.model_files import load_model, save_model
     from transforms.corpus.reading import ReadDocuments
     from transforms.corpus.survey import NO_DOCUMENTS
     from transforms.output import schemas

@@ -17,7 +17,7 @@ from transforms.output.datasets import part_paths, read_dataset
 from transforms.output.folder import REPORT
 from transforms.output.manifest import read_manifest
 
-Table = TypeVar("Table")
+Frame = TypeVar("Frame")
 
 _STREAM_DATASETS = {
     "topics": schemas.STREAM_TOPICS,
@@ -53,7 +53,7 @@ class Result:
     folder: str
     report: str
 
-    def join(self, table: Table) -> Table:
+    def join(self, table: Frame) -> Frame:
         """The run's input table with `topic_id`, `topic_score` and `topic_reason` added.
 
         A pandas or polars DataFrame or an Arrow table keeps its type, order and index.

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from transforms.errors import UserError
-from transforms.sources.records.batches import as_json, as_text, well_formed
+from transforms.sources.records.batches import as_json, value_as_text, well_formed
 
 
 class ArrowStream(Protocol):
@@ -151,7 +151,7 @@ def _as_strings(values: Iterable[object]) -> pa.Array:
         if isinstance(value, bytes):
             return value.decode(errors="replace")
         try:
-            return as_text(value)
+            return value_as_text(value)
         except TypeError:
             return well_formed(as_json(value) if isinstance(value, list) else str(value))
 

@@ -26,7 +26,7 @@ from transforms.output.datasets import write_part
 from transforms.output.folder import SCRATCH
 from transforms.sources import ReadOptions, Split, times_of
 from transforms.sources.ordering.external_sort import Staged, load_batch, stage_split
-from transforms.sources.ordering.runs import Run
+from transforms.sources.ordering.runs import SortedRun
 
 
 def sort_on_cluster(
@@ -87,7 +87,7 @@ def _load_staged(scratch: str, number: int) -> Staged:
     summary = json.loads(files.read_bytes(_summary_path(scratch, number)))
     for run in summary["runs"]:
         run.update(first_keys=list(map(tuple, run["first_keys"])), last_key=tuple(run["last_key"]))
-    runs = [Run(**run) for run in summary["runs"]]
+    runs = [SortedRun(**run) for run in summary["runs"]]
     return Staged(**summary | {"runs": runs, "skipped": Counter(summary["skipped"])})
 
 

@@ -14,15 +14,15 @@ from transforms.corpus.documents import Documents
 from transforms.corpus.method import NO_TOPIC, Method
 from transforms.corpus.model import Model
 from transforms.corpus.shards import Shard
-from transforms.corpus.survey import Survey
+from transforms.corpus.survey import SurveyedSlice
 
 OUTCOMES = ("clustered", "empty", "duplicate", "stray")
 EXAMPLES = 3
-PART_BYTES, PART_ROWS = 16 << 20, 65_536
+GROUP_BYTES, GROUP_ROWS = 16 << 20, 65_536
 _CLUSTERED, _EMPTY, _DUPLICATE, _STRAY = range(len(OUTCOMES))
 
 
-class Part(NamedTuple):
+class ShardGroup(NamedTuple):
     """Consecutive shards, by their numbers, that become one table of assignments."""
 
     number: int
@@ -31,7 +31,7 @@ class Part(NamedTuple):
 
 
 @dataclass
-class Tally:
+class AssignmentTally:
     """Rows by outcome, rows by topic, and each topic's best texts with their scores."""
 
     outcomes: Counter[str] = field(default_factory=Counter)
@@ -45,8 +45,8 @@ class Tally:
         self.examples[topic] = dict(ranked[:EXAMPLES])
 
 
-def merge_tallies(tallies: Iterable[Tally]) -> Tally:
-    merged = Tally()
+def merge_tallies(tallies: Iterable[AssignmentTally]) -> AssignmentTally:
+    merged = AssignmentTally()
     for tally in tallies:
         merged.outcomes.update(tally.outcomes)
         merged.sizes.update(tally.sizes)
@@ -56,27 +56,27 @@ def merge_tallies(tallies: Iterable[Tally]) -> Tally:
     return merged
 
 
-def plan_parts(shards: Sequence[Shard]) -> list[Part]:
-    parts: list[Part] = []
+def group_shards(shards: Sequence[Shard]) -> list[ShardGroup]:
+    groups: list[ShardGroup] = []
     corpus_rows = sum(shard.rows for shard in shards)
     room = 0
     for number, shard in enumerate(sorted(shards)):
         if room <= 0:
-            parts.append(Part(len(parts), [], corpus_rows))
-            room = PART_BYTES
-        parts[-1].shards.append((number, shard))
-        room -= max(shard.text_bytes, shard.rows * PART_BYTES // PART_ROWS)
-    return parts
+            groups.append(ShardGroup(len(groups), [], corpus_rows))
+            room = GROUP_BYTES
+        groups[-1].shards.append((number, shard))
+        room -= max(shard.text_bytes, shard.rows * GROUP_BYTES // GROUP_ROWS)
+    return groups
 
 
 def assign_shard(
     number: int,
     shard: Shard,
-    surveys: Sequence[Survey],
+    surveys: Sequence[SurveyedSlice],
     method: Method,
     model: Model,
     schema: pa.Schema,
-) -> tuple[pa.Table, Tally]:
+) -> tuple[pa.Table, AssignmentTally]:
     tokens, _, terms = shard.tokens()
     documents = tokens.renumbered(pc.index_in(terms, model.terms).fill_null(-1).to_numpy())
     outcomes = np.where(tokens.lengths > 0, _STRAY, _EMPTY)
@@ -85,7 +85,7 @@ def assign_shard(
 
     columns = shard.texts()
     rows = np.flatnonzero((outcomes == _STRAY) & (documents.lengths > 0))
-    tally = Tally()
+    tally = AssignmentTally()
     if len(rows):
         found = method.assign(model, documents.take(rows))
         placed = np.flatnonzero(found.topic_ids != NO_TOPIC)
@@ -112,12 +112,12 @@ def _term_lists(tokens: Documents, terms: pa.StringArray) -> pa.ListArray:
 
 def _tally_topics(
     topics: NDArray[np.integer], scores: NDArray[np.floating], texts: pa.StringArray
-) -> Tally:
+) -> AssignmentTally:
     rows = pa.table({"topic": topics, "score": scores, "text": texts})
     keys = [("topic", "ascending"), ("score", "descending"), ("text", "ascending")]
     order = pc.sort_indices(rows, keys).to_numpy()
     found, starts = np.unique(topics[order], return_index=True)
-    tally = Tally()
+    tally = AssignmentTally()
     for topic, members in zip(found.tolist(), np.split(order, starts)[1:], strict=True):
         tally.sizes[topic] = len(members)
         for row in members.tolist():

@@ -16,19 +16,26 @@ from apache_beam.typehints.decorators import IOTypeHints
 from transforms import files
 from transforms.corpus.assignments import (
     OUTCOMES,
-    Part,
-    Tally,
+    AssignmentTally,
+    ShardGroup,
     assign_shard,
+    group_shards,
     merge_tallies,
-    plan_parts,
 )
 from transforms.corpus.documents import Sample
 from transforms.corpus.method import Method
-from transforms.corpus.model import Model, load_model, save_model
+from transforms.corpus.model import Model
+from transforms.corpus.model_files import load_model, save_model
 from transforms.corpus.sample import draw_sample
 from transforms.corpus.shards import Shard
 from transforms.corpus.staging import POSITION, StageDocuments
-from transforms.corpus.survey import Slice, Survey, plan_slices, shared_id_warning, survey_slice
+from transforms.corpus.survey import (
+    HashSlice,
+    SurveyedSlice,
+    plan_slices,
+    shared_id_warning,
+    survey_slice,
+)
 from transforms.errors import UserError
 from transforms.feedback import report_progress
 from transforms.text import TextOptions
@@ -113,8 +120,8 @@ class FindTopics(beam.PTransform):
         )
         assigned = (
             saved
-            | "Plan parts" >> beam.FlatMap(_plan_parts, shards)
-            | "Spread parts" >> beam.Reshuffle()
+            | "Group shards" >> beam.FlatMap(_group_shards, shards)
+            | "Spread groups" >> beam.Reshuffle()
             | "Assign"
             >> beam.ParDo(_Assign(method, schemas["assignments"]), surveys).with_outputs(
                 "tallies", main="tables"
@@ -136,11 +143,13 @@ def _for_workers(folder: str | None) -> str | None:
     return folder
 
 
-def _plan_slices(_: bytes, shards: Sequence[Shard]) -> list[Slice]:
+def _plan_slices(_: bytes, shards: Sequence[Shard]) -> list[HashSlice]:
     return plan_slices(shards)
 
 
-def _sample(_: bytes, shards: Sequence[Shard], surveys: Sequence[Survey], method: Method) -> Sample:
+def _sample(
+    _: bytes, shards: Sequence[Shard], surveys: Sequence[SurveyedSlice], method: Method
+) -> Sample:
     return draw_sample(shards, surveys, method.sample_limits())
 
 
@@ -158,8 +167,8 @@ def _save(model: Model, folder: str, kind: str, text: TextOptions) -> str:
     return folder
 
 
-def _plan_parts(model_folder: str, shards: Sequence[Shard]) -> list[tuple[str, Part]]:
-    return [(model_folder, part) for part in plan_parts(shards)]
+def _group_shards(model_folder: str, shards: Sequence[Shard]) -> list[tuple[str, ShardGroup]]:
+    return [(model_folder, group) for group in group_shards(shards)]
 
 
 class _Assign(beam.DoFn):
@@ -168,22 +177,28 @@ class _Assign(beam.DoFn):
         self._model: Model | None = None
         self._done_rows = 0
 
-    def process(self, work: tuple[str, Part], surveys: Sequence[Survey]) -> Iterator[Any]:
-        model_folder, part = work
+    def process(
+        self, work: tuple[str, ShardGroup], surveys: Sequence[SurveyedSlice]
+    ) -> Iterator[Any]:
+        model_folder, group = work
         model = self._model = self._model or load_model(model_folder, self._method)
         results = map_on_cores(
             lambda shard: assign_shard(*shard, surveys, self._method, model, self._schema),
-            part.shards,
+            group.shards,
         )
         table = pa.concat_tables(table for table, _ in results)
         self._done_rows += len(table)
-        report_progress("Assigning documents", self._done_rows, part.corpus_rows)
-        yield table.replace_schema_metadata({POSITION: f"{part.number:08}"})
+        report_progress("Assigning documents", self._done_rows, group.corpus_rows)
+        yield table.replace_schema_metadata({POSITION: f"{group.number:08}"})
         yield TaggedOutput("tallies", merge_tallies(tally for _, tally in results))
 
 
 def _describe(
-    tally: Tally, model_folder: str, surveys: Sequence[Survey], method: Method, scratch: str
+    tally: AssignmentTally,
+    model_folder: str,
+    surveys: Sequence[SurveyedSlice],
+    method: Method,
+    scratch: str,
 ) -> Iterator[Any]:
     if tally.outcomes.total() != sum(survey.rows for survey in surveys):
         raise UserError(

@@ -25,7 +25,7 @@ class SampleLimits(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Assigned:
+class AssignedTopics:
     """One value for each document of a batch. A topic of `NO_TOPIC` gets the reason `stray`."""
 
     topic_ids: NDArray[np.integer]
@@ -59,7 +59,7 @@ class Method(ABC):
         """Runs on one worker. Raises `UserError` for a corpus that it cannot work with."""
 
     @abstractmethod
-    def assign(self, model: Model, documents: Documents) -> Assigned:
+    def assign(self, model: Model, documents: Documents) -> AssignedTopics:
         """Assign a batch, numbered by `model.terms`, in which every document has a term.
 
         Several threads call this at once. A document's result must depend on that document and

@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 from transforms.corpus.documents import Documents, Sample
 from transforms.corpus.method import SampleLimits
 from transforms.corpus.shards import Shard
-from transforms.corpus.survey import Survey, rows_by_shard
+from transforms.corpus.survey import SurveyedSlice, rows_by_shard
 from transforms.errors import UserError
 from transforms.feedback import log
 from transforms.threads import map_on_cores
 
 
-def draw_sample(shards: Sequence[Shard], surveys: Sequence[Survey], limits: SampleLimits) -> Sample:
+def draw_sample(
+    shards: Sequence[Shard], surveys: Sequence[SurveyedSlice], limits: SampleLimits
+) -> Sample:
     shards = sorted(shards)
     corpus_size = sum(survey.usable for survey in surveys)
     if not corpus_size:
@@ -51,7 +53,7 @@ def draw_sample(shards: Sequence[Shard], surveys: Sequence[Survey], limits: Samp
 
 
 def _choose(
-    surveys: Sequence[Survey], limits: SampleLimits
+    surveys: Sequence[SurveyedSlice], limits: SampleLimits
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """The shard and row of each document in the sample."""
     shards, rows = [], []

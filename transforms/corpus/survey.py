@@ -22,7 +22,7 @@ SLICE_ROWS = 2_000_000
 Columns = dict[str, NDArray[Any]]
 
 
-class Slice(NamedTuple):
+class HashSlice(NamedTuple):
     """Share `number` of the `total` equal ranges of hashes, counted from the lowest."""
 
     number: int
@@ -33,7 +33,7 @@ class Slice(NamedTuple):
 
 
 @dataclass(frozen=True, order=True)
-class Survey:
+class SurveyedSlice:
     """A handle to what one slice held. Shards are known by their numbers in sorted order."""
 
     number: int
@@ -61,15 +61,17 @@ def shared_id_warning(example: str) -> str:
     )
 
 
-def plan_slices(shards: Sequence[Shard]) -> list[Slice]:
+def plan_slices(shards: Sequence[Shard]) -> list[HashSlice]:
     rows = sum(shard.rows for shard in shards)
     if not rows:
         raise UserError(NO_DOCUMENTS)
     total = -(-rows // SLICE_ROWS)
-    return [Slice(number, total) for number in range(total)]
+    return [HashSlice(number, total) for number in range(total)]
 
 
-def survey_slice(part: Slice, shards: Sequence[Shard], seed: int, scratch: str) -> Survey:
+def survey_slice(
+    hashes: HashSlice, shards: Sequence[Shard], seed: int, scratch: str
+) -> SurveyedSlice:
     shards = sorted(shards)
     by_ticket, by_id = [], []
     for number, shard in enumerate(shards):
@@ -78,8 +80,8 @@ def survey_slice(part: Slice, shards: Sequence[Shard], seed: int, scratch: str) 
         keys["row"] = np.arange(shard.rows, dtype=np.int32)
         ids = _mixed(keys["id_hash"].view(np.uint64) + np.uint64(seed))
         keys["ticket"] = _mixed(ids ^ keys["text_hash"].view(np.uint64))
-        by_ticket.append(_take(keys, part.rows_of(keys["ticket"])))
-        by_id.append(_take(keys, part.rows_of(ids)))
+        by_ticket.append(_take(keys, hashes.rows_of(keys["ticket"])))
+        by_id.append(_take(keys, hashes.rows_of(ids)))
         if sum(len(piece["row"]) for piece in by_id[1:]) > SLICE_ROWS:
             by_id = [_two_texts_an_id(_joined(by_id))]  # or one common id would fill the memory
 
@@ -92,7 +94,9 @@ def survey_slice(part: Slice, shards: Sequence[Shard], seed: int, scratch: str) 
     save_arrays(f"{path}.candidates", **{key: usable[key] for key in ("shard", "row", "length")})
     with_duplicates = _save_duplicates(path, rows["shard"][repeated], rows["row"][repeated])
     shared_id = _shared_id(_joined(by_id), shards)
-    return Survey(part.number, path, len(repeated), len(usable["row"]), with_duplicates, shared_id)
+    return SurveyedSlice(
+        hashes.number, path, len(repeated), len(usable["row"]), with_duplicates, shared_id
+    )
 
 
 def rows_by_shard(shards: NDArray[np.int32]) -> dict[int, NDArray[np.intp]]:

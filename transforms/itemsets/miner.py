@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from transforms.itemsets.search import Database, Found, Goal, search
+from transforms.itemsets.search import ItemsetBuffer, MiningGoal, TransactionIndex, search
 
 # Steps for one attempt, where a step reads one item or intersects 64 transactions. Counting steps
 # and not seconds makes the result the same on every machine.
@@ -61,7 +61,7 @@ def closed_itemsets(
 
     While mining takes over `budget` steps or finds over `most` itemsets, support rises by half.
     """
-    return _mine(_as_matrix(offsets, items), Goal(min_support, False, budget), most)
+    return _mine(_as_matrix(offsets, items), MiningGoal(min_support, False, budget), most)
 
 
 def maximal_itemsets(
@@ -73,7 +73,7 @@ def maximal_itemsets(
     most: int = MOST_ITEMSETS,
 ) -> Itemsets:
     """The frequent itemsets that are part of no other, within the limits of `closed_itemsets`."""
-    return _mine(_as_matrix(offsets, items), Goal(min_support, True, budget), most)
+    return _mine(_as_matrix(offsets, items), MiningGoal(min_support, True, budget), most)
 
 
 def _as_matrix(offsets: ArrayLike, items: ArrayLike) -> sparse.csc_array:
@@ -84,7 +84,7 @@ def _as_matrix(offsets: ArrayLike, items: ArrayLike) -> sparse.csc_array:
     return matrix
 
 
-def _mine(matrix: sparse.csc_array, goal: Goal, most: int) -> Itemsets:
+def _mine(matrix: sparse.csc_array, goal: MiningGoal, most: int) -> Itemsets:
     if goal.min_support < 1:
         raise ValueError(f"min_support is a count of 1 or more, not {goal.min_support}")
     highest = int(np.diff(matrix.indptr).max())
@@ -92,30 +92,30 @@ def _mine(matrix: sparse.csc_array, goal: Goal, most: int) -> Itemsets:
     while True:
         # At the highest support no two itemsets overlap, so that attempt needs no limit.
         budget = int(goal.budget) if support < highest else np.iinfo(np.int64).max
-        itemsets = _attempt(matrix, Goal(support, goal.maximal, budget), most)
+        itemsets = _attempt(matrix, MiningGoal(support, goal.maximal, budget), most)
         if itemsets is not None:
             return itemsets
         support = min(highest, support + (support + 1) // 2)
 
 
-def _attempt(matrix: sparse.csc_array, goal: Goal, most: int) -> Itemsets | None:
+def _attempt(matrix: sparse.csc_array, goal: MiningGoal, most: int) -> Itemsets | None:
     supports = np.diff(matrix.indptr)
     frequent = np.flatnonzero(supports >= goal.min_support)
     rarest_first = frequent[np.argsort(supports[frequent], kind="stable")].astype(np.int32)
     by_item = matrix[:, rarest_first]
     by_row = by_item.tocsr()
     arrays = (by_row.indptr, by_row.indices, by_item.indptr, by_item.indices)
-    database = Database(*(array.astype(np.int32, copy=False) for array in arrays))
+    index = TransactionIndex(*(array.astype(np.int32, copy=False) for array in arrays))
     room = max(most, len(frequent))
-    found = Found(
+    found = ItemsetBuffer(
         offsets=np.zeros(room + 1, np.int32),
         items=np.empty(max(_MOST_ITEMS_IN_ALL, len(frequent)), np.int32),
         supports=np.empty(room, np.int32),
-        tally=np.zeros(2, np.int64),
+        counters=np.zeros(2, np.int64),
     )
-    if not search(database, goal, found):
+    if not search(index, goal, found):
         return None
-    count = found.tally[0]
+    count = found.counters[0]
     offsets = found.offsets[: count + 1].copy()
     items = rarest_first[found.items[: offsets[-1]]]
     owners = np.repeat(np.arange(count), np.diff(offsets))

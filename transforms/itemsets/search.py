@@ -12,35 +12,35 @@ from numpy.typing import NDArray
 
 from transforms.compiled import kernel
 
-Ints = NDArray[np.int32]
+Int32s = NDArray[np.int32]
 Bits = NDArray[np.uint64]
 
 _MOST_CELLS = 1 << 24  # in the bitsets of one first item, and in its stack of candidates
 _COUNT, _WORK = 0, 1
 
 
-class Database(NamedTuple):
+class TransactionIndex(NamedTuple):
     """The items of each transaction, and the transactions of each item."""
 
-    row_offsets: Ints
-    row_items: Ints
-    item_offsets: Ints
-    item_rows: Ints
+    row_offsets: Int32s
+    row_items: Int32s
+    item_offsets: Int32s
+    item_rows: Int32s
 
 
-class Goal(NamedTuple):
+class MiningGoal(NamedTuple):
     min_support: int
     maximal: bool
     budget: int
 
 
-class Found(NamedTuple):
-    """Room for the itemsets. `tally` holds their count and the steps taken."""
+class ItemsetBuffer(NamedTuple):
+    """Room for the itemsets. `counters` holds their count and the steps taken."""
 
-    offsets: Ints
-    items: Ints
-    supports: Ints
-    tally: NDArray[np.int64]
+    offsets: Int32s
+    items: Int32s
+    supports: Int32s
+    counters: NDArray[np.int64]
 
 
 class _Branch(NamedTuple):
@@ -50,11 +50,11 @@ class _Branch(NamedTuple):
     `candidates[start:end]`, as rows of `bits`; the ones before `turn` have had their turn.
     """
 
-    items: Ints
+    items: Int32s
     bits: Bits
     covers: Bits
-    candidates: Ints
-    path: Ints
+    candidates: Int32s
+    path: Int32s
     levels: NDArray[np.int64]
 
 
@@ -62,36 +62,36 @@ _START, _TURN, _END, _LENGTH = range(4)
 
 
 @kernel
-def search(database: Database, goal: Goal, found: Found) -> bool:
+def search(index: TransactionIndex, goal: MiningGoal, found: ItemsetBuffer) -> bool:
     """Fill `found`, or return False once the budget or the room is used up."""
-    item_count = len(database.item_offsets) - 1
+    item_count = len(index.item_offsets) - 1
     counts, met = np.zeros(item_count, np.int32), np.zeros(item_count, np.int32)
     path, is_twin = np.zeros(item_count, np.int32), np.zeros(item_count, np.int32)
     for first in range(item_count):
         if is_twin[first]:
             continue
-        rows = database.item_rows[database.item_offsets[first] : database.item_offsets[first + 1]]
+        rows = index.item_rows[index.item_offsets[first] : index.item_offsets[first + 1]]
         length, width, is_first = 0, 0, True
-        for item in met[: _count_items(database, rows, counts, met, found)]:
+        for item in met[: _count_items(index, rows, counts, met, found)]:
             count, counts[item] = counts[item], 0
             if count == len(rows):
                 path[length] = item
                 length += 1
                 is_first &= item >= first
                 # An item with the very same transactions has nothing of its own to find.
-                if database.item_offsets[item + 1] - database.item_offsets[item] == count:
+                if index.item_offsets[item + 1] - index.item_offsets[item] == count:
                     is_twin[item] = 1
             elif count >= goal.min_support:
                 met[width] = item
                 width += 1
-        if found.tally[_WORK] > goal.budget or width * (len(rows) // 64 + 1) > _MOST_CELLS:
+        if found.counters[_WORK] > goal.budget or width * (len(rows) // 64 + 1) > _MOST_CELLS:
             return False
         if not is_first:
             continue
         if not (goal.maximal and width) and not _record(found, path[:length], len(rows)):
             return False
         items = met[:width]
-        branch = _branch(database, rows, items, counts, path)
+        branch = _branch(index, rows, items, counts, path)
         branch.levels[0, _END], branch.levels[0, _LENGTH] = width, length
         for item in items:
             branch.levels[0, _TURN] += item < first
@@ -101,23 +101,27 @@ def search(database: Database, goal: Goal, found: Found) -> bool:
 
 
 @kernel
-def _count_items(database: Database, rows: Ints, counts: Ints, met: Ints, found: Found) -> int:
+def _count_items(
+    index: TransactionIndex, rows: Int32s, counts: Int32s, met: Int32s, found: ItemsetBuffer
+) -> int:
     """Count the items of some transactions, and list them in ascending order in `met`."""
     for row in rows:
-        items = database.row_items[database.row_offsets[row] : database.row_offsets[row + 1]]
-        found.tally[_WORK] += len(items)
+        items = index.row_items[index.row_offsets[row] : index.row_offsets[row + 1]]
+        found.counters[_WORK] += len(items)
         for item in items:
             counts[item] += 1
     distinct = 0
     for item in range(len(counts)):
         met[distinct] = item
         distinct += counts[item] > 0
-    found.tally[_WORK] += len(counts)
+    found.counters[_WORK] += len(counts)
     return distinct
 
 
 @kernel
-def _branch(database: Database, rows: Ints, items: Ints, places: Ints, path: Ints) -> _Branch:
+def _branch(
+    index: TransactionIndex, rows: Int32s, items: Int32s, places: Int32s, path: Int32s
+) -> _Branch:
     """Give each of `items` a bitset over `rows`. `places` is all zeros, before and after."""
     width, words = len(items), (len(rows) + 63) // 64
     depth = min(width, len(rows)) + 2
@@ -127,7 +131,7 @@ def _branch(database: Database, rows: Ints, items: Ints, places: Ints, path: Int
     for at in range(len(rows)):
         row, bit = rows[at], np.uint64(1) << np.uint64(at & 63)
         covers[0, at >> 6] |= bit
-        for item in database.row_items[database.row_offsets[row] : database.row_offsets[row + 1]]:
+        for item in index.row_items[index.row_offsets[row] : index.row_offsets[row + 1]]:
             bits[places[item], at >> 6] |= bit  # row 0 takes the items that are not wanted
     candidates = np.empty(min(width * depth, 2 * _MOST_CELLS), np.int32)
     for place in range(width):
@@ -137,7 +141,7 @@ def _branch(database: Database, rows: Ints, items: Ints, places: Ints, path: Int
 
 
 @kernel
-def _explore(branch: _Branch, goal: Goal, found: Found) -> bool:
+def _explore(branch: _Branch, goal: MiningGoal, found: ItemsetBuffer) -> bool:
     """Record the itemsets that extend level 0, or return False at a limit."""
     bits, covers, levels = branch.bits, branch.covers, branch.levels
     depth = np.int64(0)  # a bare 0 would compile `_narrow` a second time
@@ -146,8 +150,8 @@ def _explore(branch: _Branch, goal: Goal, found: Found) -> bool:
         if turn == end:
             depth -= 1
             continue
-        found.tally[_WORK] += (end - start) * (bits.shape[1] + 1)
-        if found.tally[_WORK] > goal.budget or 2 * end - start > len(branch.candidates):
+        found.counters[_WORK] += (end - start) * (bits.shape[1] + 1)
+        if found.counters[_WORK] > goal.budget or 2 * end - start > len(branch.candidates):
             return False
         child = depth + 1
         # If all the candidates left are frequent together, no smaller choice of them is maximal.
@@ -196,15 +200,15 @@ def _narrow(branch: _Branch, depth: np.int64, stop: int) -> int:
 
 
 @kernel
-def _record(found: Found, items: Ints, support: int) -> bool:
-    count = found.tally[_COUNT]
+def _record(found: ItemsetBuffer, items: Int32s, support: int) -> bool:
+    count = found.counters[_COUNT]
     start = found.offsets[count]
     if count == len(found.supports) or start + len(items) > len(found.items):
         return False
     for at in range(len(items)):
         found.items[start + at] = items[at]
     found.offsets[count + 1], found.supports[count] = start + len(items), support
-    found.tally[_COUNT] += 1
+    found.counters[_COUNT] += 1
     return True
 
 

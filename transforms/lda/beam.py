@@ -9,9 +9,9 @@ from apache_beam.pvalue import AsList, TaggedOutput
 from transforms.corpus.beam import FindTopics
 from transforms.corpus.documents import Sample
 from transforms.corpus.model import Model
-from transforms.lda.labels import Mined, Transactions
+from transforms.lda.labels import MinedTopic, Transactions
 from transforms.lda.method import Lda
-from transforms.lda.training import Trained
+from transforms.lda.training import TrainedTopics
 
 
 class FindLdaTopics(FindTopics):
@@ -48,9 +48,9 @@ def _train(sample: Sample, method: Lda) -> Iterator[Any]:
         yield TaggedOutput("transactions", transactions)
 
 
-def _mine(transactions: Transactions, method: Lda) -> Mined:
+def _mine(transactions: Transactions, method: Lda) -> MinedTopic:
     return method.mine(transactions)
 
 
-def _label(trained: Trained, mined: Sequence[Mined], method: Lda) -> Model:
+def _label(trained: TrainedTopics, mined: Sequence[MinedTopic], method: Lda) -> Model:
     return method.label(trained, mined)

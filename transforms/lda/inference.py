@@ -11,10 +11,10 @@ from transforms.lda.lanes import WIDTH, load, spread, spread_sum, store, zero_ro
 from transforms.lda.sampler import Priors
 
 _MOST_STEPS = 100
-_SETTLED = 1e-4  # no weight moved further in a step
+_SETTLED_WEIGHT_CHANGE = 1e-4  # no weight moved further in a step
 
 
-class Topics(NamedTuple):
+class TermChances(NamedTuple):
     """`chances[term, topic]` is the term's probability in the topic. Rows are padded with zeros."""
 
     chances: NDArray[np.float32]
@@ -34,17 +34,17 @@ class TopicCounts(NamedTuple):
         pairs, counts = np.unique(terms.astype(np.int64) << 16 | topics, return_counts=True)
         return cls(*(column.astype(np.int32) for column in (pairs >> 16, pairs & 0xFFFF, counts)))
 
-    def smoothed(self, vocabulary_size: int, priors: Priors) -> Topics:
+    def smoothed(self, vocabulary_size: int, priors: Priors) -> TermChances:
         totals = (
             np.bincount(self.topics, self.counts, priors.topics) + priors.beta * vocabulary_size
         )
         chances = zero_rows(vocabulary_size, priors.topics)
         chances[:, : priors.topics] = priors.beta / totals
         chances[self.terms, self.topics] = (self.counts + priors.beta) / totals[self.topics]
-        return Topics(chances, priors.topics, float(priors.alpha))
+        return TermChances(chances, priors.topics, float(priors.alpha))
 
 
-def infer_weights(documents: Documents, topics: Topics) -> NDArray[np.float32]:
+def infer_weights(documents: Documents, topics: TermChances) -> NDArray[np.float32]:
     """A row of topic weights for each document, adding up to 1."""
     weights = zero_rows(documents.size, topics.number)
     _settle(documents, topics, weights)
@@ -52,7 +52,7 @@ def infer_weights(documents: Documents, topics: Topics) -> NDArray[np.float32]:
 
 
 @kernel
-def _settle(documents: Documents, topics: Topics, weights: NDArray[np.float32]) -> None:
+def _settle(documents: Documents, topics: TermChances, weights: NDArray[np.float32]) -> None:
     """Iterate to the one fixed point of θ_k = (α + Σ_tokens θ_k φ_k / θ·φ) / (Kα + tokens)."""
     offsets, terms = documents
     chances, width = topics.chances, weights.shape[1]
@@ -77,5 +77,5 @@ def _settle(documents: Documents, topics: Topics, weights: NDArray[np.float32]) 
                 weight = (topics.alpha + weights[row, topic] * pulls[0, topic]) / total
                 moved = max(moved, abs(weight - weights[row, topic]))
                 weights[row, topic] = weight
-            if moved < _SETTLED:
+            if moved < _SETTLED_WEIGHT_CHANGE:
                 break

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from transforms.corpus.documents import Documents
 from transforms.itemsets import Itemsets, closed_itemsets
 
-LABELS = 10
+LABELS_A_TOPIC = 10
 KEPT_ITEMSETS = 100
-WORK_BUDGET = 40_000_000
-_USUAL_SHARE, _USUAL_TERMS = 0.005, 150
+TOPIC_WORK_BUDGET = 40_000_000
+_START_SUPPORT_SHARE, _START_FREQUENT_TERMS = 0.005, 150
 _READABLE_LENGTH = 3
-_CANDIDATES = 2_000
-_SHOWN_BEFORE = 0.2  # what a term is still worth after each label that shows it
+_MOST_LABEL_CANDIDATES = 2_000
+_REPEAT_DISCOUNT = 0.2  # what a term is still worth after each label that shows it
 
 
 @dataclass(frozen=True)
@@ -33,22 +33,22 @@ class Transactions:
     shares: NDArray[np.float64]
 
 
-class Itemset(NamedTuple):
+class RankedItemset(NamedTuple):
     terms: list[int]  # in reading order
     support: int
     adds: list[int]  # the terms that no more frequent itemset of the list shows
 
 
-class Mined(NamedTuple):
+class MinedTopic(NamedTuple):
     topic: int
-    itemsets: list[Itemset]  # best first
+    itemsets: list[RankedItemset]  # best first
     min_support: int
     over_budget: bool
 
 
 def mine_topic(
     transactions: Transactions, min_support: float | None, max_support: float | None
-) -> Mined:
+) -> MinedTopic:
     """A support below 1 is a share of the transactions, and so is a `max_support` of 1."""
     documents = transactions.documents
     pairs = np.unique(documents.terms.astype(np.int64) << 32 | documents.owners())
@@ -62,7 +62,7 @@ def mine_topic(
     else:
         count = min_support * documents.size if min_support < 1 else min_support
         asked = max(1, math.ceil(round(count, 6)))
-        closed = closed_itemsets(*documents, asked, budget=WORK_BUDGET)
+        closed = closed_itemsets(*documents, asked, budget=TOPIC_WORK_BUDGET)
 
     ranked = _rank(closed, supports / max(1, documents.size), documents.size, transactions.shares)
     found = [(closed.items[slice(*closed.offsets[row : row + 2])].tolist()) for row in ranked]
@@ -77,17 +77,21 @@ def mine_topic(
         ordered = _reading_order(terms, followers, uses)
         adds = [term for term in ordered if highest[term] == count]
         itemsets.append(
-            Itemset(transactions.terms[ordered].tolist(), count, transactions.terms[adds].tolist())
+            RankedItemset(
+                transactions.terms[ordered].tolist(), count, transactions.terms[adds].tolist()
+            )
         )
-    return Mined(transactions.topic, itemsets, closed.min_support, closed.min_support > asked)
+    return MinedTopic(transactions.topic, itemsets, closed.min_support, closed.min_support > asked)
 
 
 def _mine_enough(documents: Documents, supports: NDArray[np.int64]) -> tuple[int, Itemsets]:
     """Start from a support that suits the topic's size, and halve it while labels are too few."""
-    last_usual = np.sort(supports)[-_USUAL_TERMS] if len(supports) >= _USUAL_TERMS else 0
-    support = max(2, math.ceil(_USUAL_SHARE * documents.size), int(last_usual))
+    last_usual = (
+        np.sort(supports)[-_START_FREQUENT_TERMS] if len(supports) >= _START_FREQUENT_TERMS else 0
+    )
+    support = max(2, math.ceil(_START_SUPPORT_SHARE * documents.size), int(last_usual))
     while True:
-        closed = closed_itemsets(*documents, support, budget=WORK_BUDGET)
+        closed = closed_itemsets(*documents, support, budget=TOPIC_WORK_BUDGET)
         phrases = np.count_nonzero(np.diff(closed.offsets) > 1)
         if phrases >= KEPT_ITEMSETS or support == 2 or closed.min_support > support:
             return support, closed
@@ -112,17 +116,17 @@ def _rank(
     scores = (lengths > 1) * closed.supports * np.sqrt(bond.clip(min=0.01)) * belonging * brevity
     # Rounded, so that the last bit of a logarithm cannot break a tie differently on another CPU.
     scores = scores.astype(np.float32)
-    best = np.lexsort((-closed.supports, -scores))[:_CANDIDATES]
+    best = np.lexsort((-closed.supports, -scores))[:_MOST_LABEL_CANDIDATES]
 
     candidates = Documents(closed.offsets.astype(np.int64), closed.items).take(best)
     worth, left = np.ones(len(chances)), scores[best].astype(np.float64)
     labels: list[int] = []
-    for _ in range(min(LABELS, int(np.count_nonzero(left)))):
+    for _ in range(min(LABELS_A_TOPIC, int(np.count_nonzero(left)))):
         novelty = np.add.reduceat(worth[candidates.terms], candidates.offsets[:-1]) / lengths[best]
         label = int(np.argmax(left * novelty**3))
         labels.append(label)
         left[label] = 0
-        worth[candidates.terms[slice(*candidates.offsets[label : label + 2])]] *= _SHOWN_BEFORE
+        worth[candidates.terms[slice(*candidates.offsets[label : label + 2])]] *= _REPEAT_DISCOUNT
     return np.concatenate([best[labels], np.delete(best, labels)])[:KEPT_ITEMSETS]
 
 

@@ -8,15 +8,15 @@ import numpy as np
 import pyarrow as pa
 
 from transforms.corpus.documents import Documents, Sample
-from transforms.corpus.method import Assigned, Description, Method, SampleLimits
+from transforms.corpus.method import AssignedTopics, Description, Method, SampleLimits
 from transforms.corpus.model import Model
 from transforms.errors import UserError
 from transforms.lda import LEAST_PRIOR, MOST_HOLDOUT, MOST_PRIOR, MOST_TOPICS
-from transforms.lda.inference import TopicCounts, Topics, infer_weights
-from transforms.lda.labels import LABELS, Mined, Transactions, mine_topic
+from transforms.lda.inference import TermChances, TopicCounts, infer_weights
+from transforms.lda.labels import LABELS_A_TOPIC, MinedTopic, Transactions, mine_topic
 from transforms.lda.quality import label_quality, perplexity
 from transforms.lda.sampler import Priors
-from transforms.lda.training import MOST_CELLS, Trained, train
+from transforms.lda.training import MOST_CELLS, TrainedTopics, train
 from transforms.output import schemas
 
 SAMPLE_DOCUMENTS, SAMPLE_TOKENS = 200_000, 6_000_000
@@ -76,15 +76,15 @@ class Lda(Method):
         trained, by_topic = self.train(sample)
         return self.label(trained, map(self.mine, by_topic))
 
-    def train(self, sample: Sample) -> tuple[Trained, list[Transactions]]:
+    def train(self, sample: Sample) -> tuple[TrainedTopics, list[Transactions]]:
         return train(
             sample, self.priors, iterations=self.iterations, holdout=self.holdout, seed=self.seed
         )
 
-    def mine(self, transactions: Transactions) -> Mined:
+    def mine(self, transactions: Transactions) -> MinedTopic:
         return mine_topic(transactions, self.min_support, self.max_support)
 
-    def label(self, trained: Trained, mined: Iterable[Mined]) -> Model:
+    def label(self, trained: TrainedTopics, mined: Iterable[MinedTopic]) -> Model:
         """Put the topics into words, and judge them on the held-out documents."""
         mined = sorted(mined)
         keywords = _keywords(trained.counts, self.topics)
@@ -127,11 +127,11 @@ class Lda(Method):
             warnings=self._warnings(mined),
         )
 
-    def assign(self, model: Model, documents: Documents) -> Assigned:
+    def assign(self, model: Model, documents: Documents) -> AssignedTopics:
         weights = infer_weights(documents, model.derived(_topics))
         offsets = np.arange(0, weights.size + 1, weights.shape[1], dtype=np.int32)
         column = pa.ListArray.from_arrays(offsets, weights.ravel())
-        return Assigned(weights.argmax(axis=1), weights.max(axis=1), {"weights": column})
+        return AssignedTopics(weights.argmax(axis=1), weights.max(axis=1), {"weights": column})
 
     def describe(self, model: Model) -> Description:
         return Description(model.details["topics"], model.details["itemsets"])
@@ -151,7 +151,7 @@ class Lda(Method):
         )
 
     def _metrics(
-        self, trained: Trained, keywords: list[list[int]], mined: list[Mined]
+        self, trained: TrainedTopics, keywords: list[list[int]], mined: list[MinedTopic]
     ) -> dict[str, Any]:
         documents, topics = (
             trained.held_out,
@@ -159,14 +159,14 @@ class Lda(Method):
         )
         main_topics = infer_weights(documents, topics).argmax(axis=1)
         single = [[term] for own in keywords for term in own]
-        itemsets = [itemset.terms for topic in mined for itemset in topic.itemsets[:LABELS]]
+        itemsets = [itemset.terms for topic in mined for itemset in topic.itemsets[:LABELS_A_TOPIC]]
         return {
             "perplexity": perplexity(documents, topics),
             "words": label_quality(documents, main_topics, single, keywords),
             "itemsets": label_quality(documents, main_topics, itemsets, itemsets),
         }
 
-    def _warnings(self, mined: list[Mined]) -> list[str]:
+    def _warnings(self, mined: list[MinedTopic]) -> list[str]:
         warnings = []
         if raised := [topic.min_support for topic in mined if topic.over_budget]:
             warnings.append(
@@ -186,7 +186,7 @@ def _priors(model: Model) -> Priors:
     return Priors(*(model.settings[name] for name in Priors._fields))
 
 
-def _topics(model: Model) -> Topics:
+def _topics(model: Model) -> TermChances:
     return TopicCounts(**model.arrays).smoothed(len(model.terms), _priors(model))
 
 
@@ -201,7 +201,7 @@ def _label(itemsets: list[list[str]], keywords: list[str]) -> str:
     """The best itemsets that share no word, filled up with keywords."""
     shown: set[str] = set()
     phrases = []
-    for words in [*itemsets[:LABELS], *([keyword] for keyword in keywords)]:
+    for words in [*itemsets[:LABELS_A_TOPIC], *([keyword] for keyword in keywords)]:
         if shown.isdisjoint(words):
             shown.update(words)
             phrases.append(" ".join(words[:_LABEL_WORDS]) + " …" * (len(words) > _LABEL_WORDS))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from transforms.corpus.documents import Documents
-from transforms.lda.inference import Topics, infer_weights
+from transforms.lda.inference import TermChances, infer_weights
 
 Figures = dict[str, float | None]
 TermSets = Sequence[Sequence[int]]
@@ -17,7 +17,7 @@ TermSets = Sequence[Sequence[int]]
 _CELLS_AT_ONCE = 1 << 22
 
 
-def perplexity(documents: Documents, topics: Topics) -> float | None:
+def perplexity(documents: Documents, topics: TermChances) -> float | None:
     """By document completion: every second token is predicted from the rest of its document."""
     owners = documents.owners()
     hidden = (np.arange(len(owners)) - documents.offsets[owners]) % 2 == 1

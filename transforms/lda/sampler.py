@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 from transforms.corpus.documents import Documents
 from transforms.feedback import report_progress
 from transforms.lda.lanes import WIDTH, zero_rows
-from transforms.lda.sweep import Chain, Room, sample_round
+from transforms.lda.sweep import Chain, SweepBuffers, sample_round
 from transforms.threads import core_count
 
 MOST_TOKENS = 2**24  # float32 counts no further
-_LEAST_BLOCK = 16_000  # tokens: a shorter block takes less time than waking a thread
-_MOST_TOGETHER = WIDTH
+_LEAST_BLOCK_TOKENS = 16_000  # tokens: a shorter block takes less time than waking a thread
+_MOST_TOKENS_TOGETHER = WIDTH
 _DOCUMENTS_PER_RUN = 8
 
 
@@ -43,9 +43,9 @@ class Sampler:
         if tokens > MOST_TOKENS:
             raise ValueError(f"{tokens:,} tokens are more than the sampler can count")
         parts = 1
-        while tokens >= _LEAST_BLOCK * (2 * parts) ** 2:
+        while tokens >= _LEAST_BLOCK_TOKENS * (2 * parts) ** 2:
             parts *= 2
-        together = max(1, min(_MOST_TOGETHER, documents.size // parts // _DOCUMENTS_PER_RUN))
+        together = max(1, min(_MOST_TOKENS_TOGETHER, documents.size // parts // _DOCUMENTS_PER_RUN))
 
         owners = documents.owners()
         document_parts = (documents.offsets[:-1] * parts // tokens).astype(np.uint16)[owners]
@@ -88,10 +88,10 @@ class Sampler:
         barrier = threading.Barrier(threads)
 
         def work(thread: int) -> None:
-            room = Room.of(self._chain)
+            buffers = SweepBuffers.of(self._chain)
             try:
                 for done, round_number in enumerate(rounds, 1):
-                    sample_round(self._chain, room, round_number, thread, threads)
+                    sample_round(self._chain, buffers, round_number, thread, threads)
                     barrier.wait()
                     if thread == 0 and done % (10 * parts) == 0:
                         report_progress("Sampling topics", done // parts, iterations)

@@ -42,7 +42,7 @@ class Chain(NamedTuple):
     together: int  # at most WIDTH
 
 
-class Room(NamedTuple):
+class SweepBuffers(NamedTuple):
     """One thread's working memory."""
 
     totals: Matrix  # one row: n_k, as the block sees it
@@ -50,15 +50,17 @@ class Room(NamedTuple):
     draws: Matrix  # one row: each token's random number, and then its new topic
 
     @classmethod
-    def of(cls, chain: Chain) -> "Room":
+    def of(cls, chain: Chain) -> "SweepBuffers":
         width = chain.term_counts.shape[1]
         return cls(zero_rows(1, width), zero_rows(width, WIDTH), zero_rows(1, WIDTH))
 
 
 @kernel
-def sample_round(chain: Chain, room: Room, round_number: int, first_part: int, step: int) -> None:
+def sample_round(
+    chain: Chain, buffers: SweepBuffers, round_number: int, first_part: int, step: int
+) -> None:
     """Run the round's block of each document part `first_part::step`."""
-    parts, counts, totals = len(chain.random_states), chain.part_counts, room.totals[0]
+    parts, counts, totals = len(chain.random_states), chain.part_counts, buffers.totals[0]
     before = round_number % 2 * parts
     for part in range(first_part, parts, step):
         after = counts[parts - before + part]
@@ -67,20 +69,20 @@ def sample_round(chain: Chain, room: Room, round_number: int, first_part: int, s
             for other in range(parts):
                 totals[topic] += counts[before + other, topic]
             after[topic] = counts[before + part, topic] - totals[topic]
-        _sample_block(chain, room, part, part * parts + (part + round_number) % parts)
+        _sample_block(chain, buffers, part, part * parts + (part + round_number) % parts)
         for topic in range(chain.topic_count):
             after[topic] += totals[topic]
 
 
 @kernel
-def _sample_block(chain: Chain, room: Room, part: int, block: int) -> None:
+def _sample_block(chain: Chain, buffers: SweepBuffers, part: int, block: int) -> None:
     document_counts, term_counts, constants = (
         chain.document_counts,
         chain.term_counts,
         chain.constants,
     )
     documents, terms, topics = chain.documents, chain.terms, chain.topics
-    totals, weights, draws = room
+    totals, weights, draws = buffers
     alpha, beta = load(constants, 1, 0), load(constants, 2, 0)
     one, vectors = np.float32(1), term_counts.shape[1] // WIDTH
     state, end = chain.random_states[part], chain.block_offsets[block + 1]

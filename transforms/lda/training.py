@@ -17,7 +17,7 @@ MOST_TERMS = 250_000
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedTopics:
     """Topic 0 has the most tokens. The vocabulary is that of the training documents alone."""
 
     counts: TopicCounts
@@ -49,7 +49,7 @@ def split_sample(
 
 def train(
     sample: Sample, priors: Priors, *, iterations: int, holdout: float, seed: int
-) -> tuple[Trained, list[Transactions]]:
+) -> tuple[TrainedTopics, list[Transactions]]:
     documents, held_out, known = split_sample(sample, holdout, priors.topics)
     sampler = Sampler(documents, int(known.sum()), priors, seed)
     sampler.run(iterations)
@@ -58,7 +58,7 @@ def train(
     topics = np.argsort(largest_first).astype(np.uint16)[topics]
     counts = TopicCounts.of_tokens(documents.terms, topics)
     terms, words = sample.terms.filter(known), sample.words.filter(known)
-    trained = Trained(counts, terms, words, held_out, documents.size)
+    trained = TrainedTopics(counts, terms, words, held_out, documents.size)
     return trained, transactions_by_topic(documents, topics, priors.topics)
 
 

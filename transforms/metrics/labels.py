@@ -15,7 +15,7 @@ _LABELS = pa.schema({"id": pa.string(), "label": pa.string()})
 
 
 @dataclass(frozen=True)
-class Paired:
+class PairedLabels:
     rows: pa.Table  # id, label, topic_id
     missing: int  # labelled ids that the run does not have
     ambiguous: int  # ids with several labels, or of several different posts
@@ -47,7 +47,7 @@ def read_labels(
     return labelled
 
 
-def pair_with_run(folder: str, labels: pa.Table) -> Paired:
+def pair_with_run(folder: str, labels: pa.Table) -> PairedLabels:
     """A post that was read twice is scored once, and an id that names two things not at all."""
     assigned = read_dataset(folder, "assignments", ["id", "topic_id", "reason"])
     assigned = assigned.filter(pc.not_equal(assigned["reason"], "duplicate").fill_null(True))
@@ -61,7 +61,7 @@ def pair_with_run(folder: str, labels: pa.Table) -> Paired:
         )
     labelled_ids, known_ids = (len(pc.unique(table["id"])) for table in (distinct, known))
     rows = clear.drop_columns("reason").sort_by("id")
-    return Paired(rows, missing=labelled_ids - known_ids, ambiguous=known_ids - len(rows))
+    return PairedLabels(rows, missing=labelled_ids - known_ids, ambiguous=known_ids - len(rows))
 
 
 def _with_unique_ids(rows: pa.Table) -> pa.Table:

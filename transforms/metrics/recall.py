@@ -17,7 +17,7 @@ from transforms.output.datasets import read_dataset
 from transforms.output.manifest import read_manifest
 
 
-class FoundTopic(NamedTuple):
+class ReportedTopic(NamedTuple):
     slot_start: datetime | None  # None for documents, which have no slots
     rank: int
     keywords: list[str]
@@ -37,7 +37,7 @@ class Recall:
 
 
 def recall_at(
-    k: int, topics: Sequence[FoundTopic], truth: Sequence[TrueTopic], words: int | None = None
+    k: int, topics: Sequence[ReportedTopic], truth: Sequence[TrueTopic], words: int | None = None
 ) -> Recall:
     """Score the top `k` topics of each slot by their first `words` words."""
     by_slot: defaultdict[datetime | None, list[frozenset[str]]] = defaultdict(list)
@@ -65,15 +65,17 @@ def recall_at(
     return Recall(k, found, len(truth), found / len(truth), precision, recall, f)
 
 
-def read_found_topics(folder: str, truth: Sequence[TrueTopic]) -> list[FoundTopic]:
+def read_found_topics(folder: str, truth: Sequence[TrueTopic]) -> list[ReportedTopic]:
     """The topics of a run that could match the truth. Those of documents rank by size."""
     manifest = read_manifest(folder)
     if manifest.pipeline != "stream":
         topics = read_dataset(folder, "topics", ["topic_id", "size", "keywords"])
         ranked = topics.sort_by([("size", "descending"), ("topic_id", "ascending")])["keywords"]
-        return [FoundTopic(None, rank, words) for rank, words in enumerate(ranked.to_pylist(), 1)]
+        return [
+            ReportedTopic(None, rank, words) for rank, words in enumerate(ranked.to_pylist(), 1)
+        ]
 
-    topics = read_dataset(folder, "topics", FoundTopic._fields)
+    topics = read_dataset(folder, "topics", ReportedTopic._fields)
     starts = {true.slot_start for true in truth if true.slot_start}
     if starts:
         _check_slots(starts, manifest.settings["timeslot"])
@@ -85,7 +87,7 @@ def read_found_topics(folder: str, truth: Sequence[TrueTopic]) -> list[FoundTopi
                 f"{folder} has no topics in any slot of the truth, which begins on "
                 f"{min(starts):%Y-%m-%d}. Give the truth of this run's posts."
             )
-    return [FoundTopic(**row) for row in topics.to_pylist()]
+    return [ReportedTopic(**row) for row in topics.to_pylist()]
 
 
 def _check_slots(starts: set[datetime], timeslot: float) -> None:

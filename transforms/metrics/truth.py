@@ -11,7 +11,7 @@ from nltk.stem import PorterStemmer
 from transforms.errors import UserError
 
 Synonym = frozenset[str]  # the stems of its words, all of which must be shown
-Group = tuple[Synonym, ...]
+SynonymGroup = tuple[Synonym, ...]
 
 _stem = cache(PorterStemmer().stem)
 
@@ -19,8 +19,8 @@ _stem = cache(PorterStemmer().stem)
 @dataclass(frozen=True)
 class TrueTopic:
     slot_start: datetime | None  # None: in any slot
-    required: tuple[Group, ...]
-    optional: tuple[Group, ...]
+    required: tuple[SynonymGroup, ...]
+    optional: tuple[SynonymGroup, ...]
     min_groups: int
 
     def is_named_by(self, shown: frozenset[str]) -> bool:
@@ -58,7 +58,7 @@ def _true_topic(record: Mapping[str, Any]) -> TrueTopic:
     return TrueTopic(slot_start, required, _groups(record, "optional"), int(min_groups))
 
 
-def _groups(record: Mapping[str, Any], field: str) -> tuple[Group, ...]:
+def _groups(record: Mapping[str, Any], field: str) -> tuple[SynonymGroup, ...]:
     given = record.get(field) or []
     if isinstance(given, list):
         groups = [group if isinstance(group, list) else [group] for group in given]

@@ -32,7 +32,7 @@ class DocumentRule(NamedTuple):
         return topics, np.einsum("ij,ij->i", places, self.centres[topics]).clip(-1, 1)
 
 
-class Seeded(NamedTuple):
+class SeedClusters(NamedTuple):
     """The documents in their space, in a small cluster for each seed."""
 
     space: Space
@@ -61,11 +61,11 @@ def seed_clusters(
     topics: int | None,
     measure: str,
     seed: int,
-) -> Seeded:
+) -> SeedClusters:
     """Make the paper's primary clusters around well-spread wordsets, and let them settle."""
     space, located = fit_space(weights, min(max(64, 2 * (topics or 0)), 256), seed)
     places = located.places
     seeds = wordsets.words[choose_seeds(wordsets.holders, seeds_wanted(topics))]
     centres = unit_rows(primary_clusters(wordsets.documents, seeds, measure).T @ places)
     clusters = settle(places, without_gaps((places @ centres.T).argmax(axis=1)), _SETTLING_STEPS)
-    return Seeded(space, places, Merger(located, weights, clusters))
+    return SeedClusters(space, places, Merger(located, weights, clusters))

@@ -8,7 +8,7 @@ from transforms.wordsets.matrices import Floats, Ints, membership, row_columns, 
 from transforms.wordsets.mining import Wordsets
 
 KEYWORDS = 10
-WORDSETS = 10
+WORDSETS_A_TOPIC = 10
 _LABEL_PHRASES = 3
 _REPEAT_DISCOUNT = 0.25  # of a word's merit, each time that a wordset shows it
 
@@ -58,7 +58,7 @@ def _choose(words: csr_array, standings: Floats, merit: Floats) -> list[int]:
     # The root lets a longer wordset win only if its further words are good ones.
     standings, merit = standings / np.sqrt(row_lengths(words)), merit.copy()
     chosen: list[int] = []
-    for _ in range(min(WORDSETS, len(standings))):
+    for _ in range(min(WORDSETS_A_TOPIC, len(standings))):
         scores = standings * (words @ merit)
         scores[chosen] = -1
         chosen.append(int(scores.argmax()))

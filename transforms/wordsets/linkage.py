@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from transforms.wordsets.matrices import TINY, Floats, Ints, without_gaps
+from transforms.wordsets.matrices import ROUNDING_NOISE, Floats, Ints, without_gaps
 
 # From (dot products of sums, squared lengths of sums, sizes, one cluster) to the cost of merging
 # that cluster with each.
@@ -21,7 +21,7 @@ def angle(size_power: float) -> Cost:
     """1 minus the cosine. At power 0 size does not matter, and at 1 about as much as to Ward."""
 
     def cost(dots: Floats, squares: Floats, sizes: Floats, one: int) -> Floats:
-        cosines = dots / np.sqrt((squares * squares[one]).clip(min=TINY))
+        cosines = dots / np.sqrt((squares * squares[one]).clip(min=ROUNDING_NOISE))
         return (1 - cosines) * (sizes * sizes[one] / (sizes + sizes[one])) ** size_power
 
     return cost

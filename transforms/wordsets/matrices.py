@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
 
-TINY = 1e-6  # a shorter vector is rounding noise, and has no direction
+ROUNDING_NOISE = 1e-6  # a shorter vector is rounding noise, and has no direction
 
 
 def row_lengths(matrix: csr_array) -> Ints:
@@ -73,4 +73,4 @@ def size_ranks(sizes: Floats | Ints) -> Ints:
 
 def unit_rows(vectors: Floats) -> Floats:
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    return vectors / np.where(lengths > TINY, lengths, np.inf)[:, None]
+    return vectors / np.where(lengths > ROUNDING_NOISE, lengths, np.inf)[:, None]

@@ -16,19 +16,19 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from transforms.wordsets.linkage import angle, cut, merge_order, ward
-from transforms.wordsets.matrices import TINY, Floats, Ints, membership, unit_rows
+from transforms.wordsets.matrices import ROUNDING_NOISE, Floats, Ints, membership, unit_rows
 from transforms.wordsets.refining import centres_of, settle
-from transforms.wordsets.space import Located
+from transforms.wordsets.space import DocumentVectors
 
-MOST_CHOSEN = 50
+MOST_CHOSEN_CLUSTERS = 50
 _THEMES_A_CLUSTER = (4, 5, 6, 7, 8)
 _SETTLING_STEPS = 3
 _VOCABULARY_WEIGHT = 2.0  # of themes' shared words, against 1 for their direction in the space
 _USUAL_RIDGE, _EVENED_RIDGE = 1.5, 0.05  # the lower, the less a repeated theme counts
 _THEME_COST = angle(0.06)  # just enough that a few odd documents do not outlast real clusters
 _VOTE_COST = angle(0.5)
-_CLEARLY = 1.15  # times the separation
-_UNRELATED = 0.15  # a cosine
+_MIN_SILHOUETTE_RATIO = 1.15  # times the separation
+_MAX_NEIGHBOUR_COSINE = 0.15  # a cosine
 
 
 class _Themes(NamedTuple):
@@ -41,7 +41,7 @@ class _Themes(NamedTuple):
 class Merger:
     """Holds the documents, their term `weights`, and each one's small cluster."""
 
-    def __init__(self, documents: Located, weights: csr_array, clusters: Ints) -> None:
+    def __init__(self, documents: DocumentVectors, weights: csr_array, clusters: Ints) -> None:
         self._documents, self._weights, self._clusters = documents, weights, clusters
         self._sizes = np.bincount(clusters)
         sums = membership(clusters) @ documents.places
@@ -49,12 +49,15 @@ class Merger:
 
     def natural_count(self) -> int:
         """The best separated count among the largest whose clusters are all but unrelated."""
-        themes, orders = self._themes(2 * MOST_CHOSEN)
+        themes, orders = self._themes(2 * MOST_CHOSEN_CLUSTERS)
         sums = membership(themes) @ self._documents.directions
 
         def best_cut(order: Ints) -> Ints:
-            most = min(MOST_CHOSEN, max(2, math.isqrt(len(themes))), len(sums))
-            while most > 2 and _relatedness(membership(cut(order, most)) @ sums) > _UNRELATED:
+            most = min(MOST_CHOSEN_CLUSTERS, max(2, math.isqrt(len(themes))), len(sums))
+            while (
+                most > 2
+                and _relatedness(membership(cut(order, most)) @ sums) > _MAX_NEIGHBOUR_COSINE
+            ):
                 most -= 1
             counts = range(min(most, max(2, most * 3 // 4)), most + 1)
             return max((cut(order, count)[themes] for count in counts), key=self._separation)
@@ -93,7 +96,7 @@ class Merger:
         return cut(merge_order(votes @ votes.T, self._sizes, _VOTE_COST), count)[self._clusters]
 
     def _is_clearer(self, clusters: Ints, rival: Ints) -> bool:
-        return self._separation(clusters) > _CLEARLY * self._separation(rival)
+        return self._separation(clusters) > _MIN_SILHOUETTE_RATIO * self._separation(rival)
 
     def _separation(self, clusters: Ints) -> float:
         """The mean silhouette of the documents, by their two nearest centres."""
@@ -102,7 +105,7 @@ class Merger:
         directions = self._documents.directions
         distances = 1 - directions @ centres_of(directions, clusters).T
         nearest, second = np.partition(distances, 1)[:, :2].T
-        return float(np.mean((second - nearest) / second.clip(min=TINY)))
+        return float(np.mean((second - nearest) / second.clip(min=ROUNDING_NOISE)))
 
 
 def _cosines(vectors: Floats) -> Floats:
@@ -115,12 +118,12 @@ def _centred(cosines: Floats, ridge: float | None = None) -> Floats:
     shares = np.ones(len(cosines))
     if ridge:
         # Generalized least squares: vectors that repeat each other share one weight between them.
-        diagonal = max(ridge * len(cosines) * (1 - cosines.mean()), 100 * TINY)
+        diagonal = max(ridge * len(cosines) * (1 - cosines.mean()), 100 * ROUNDING_NOISE)
         shares = np.linalg.solve(cosines + diagonal * np.eye(len(cosines)), shares).clip(min=0)
     shares /= shares.sum()
     with_mean = cosines @ shares
     dots = cosines - with_mean - with_mean[:, None] + shares @ with_mean
-    lengths = np.sqrt(dots.diagonal().clip(min=TINY))
+    lengths = np.sqrt(dots.diagonal().clip(min=ROUNDING_NOISE))
     return dots / np.outer(lengths, lengths)
 
 

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from transforms.corpus.documents import Documents, Sample
-from transforms.corpus.method import Assigned, Description, Method, SampleLimits
+from transforms.corpus.method import AssignedTopics, Description, Method, SampleLimits
 from transforms.corpus.model import Model
 from transforms.errors import UserError
 from transforms.feedback import log, report_progress
@@ -148,12 +148,12 @@ class Mfw(Method):
             return seeded.fit_rule(count)
         return paper.fit_rule(wordsets, count, measure)
 
-    def assign(self, model: Model, documents: Documents) -> Assigned:
+    def assign(self, model: Model, documents: Documents) -> AssignedTopics:
         counts, idf = documents.counts(len(model.terms)), model.arrays["idf"]
         rule = model.derived(stored.rule_of)
         if isinstance(rule, DocumentRule):
-            return Assigned(*rule.place(term_weights(counts, idf)))
-        return Assigned(*rule.place(best_words(counts, idf), model.settings["similarity"]))
+            return AssignedTopics(*rule.place(term_weights(counts, idf)))
+        return AssignedTopics(*rule.place(best_words(counts, idf), model.settings["similarity"]))
 
     def describe(self, model: Model) -> Description:
         return Description(model.details["topics"], model.details["itemsets"])

@@ -4,10 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from transforms.wordsets.matrices import TINY, Floats, Ints, membership, unit_rows, without_gaps
+from transforms.wordsets.matrices import (
+    ROUNDING_NOISE,
+    Floats,
+    Ints,
+    membership,
+    unit_rows,
+    without_gaps,
+)
 
-_SIZE_PULL = 0.2  # in cosine, for a cluster that is e times as large
-_SIZE_ODDS = 2.5  # the power of a cluster's size in its prior. From 3, the largest can run away
+_COSINE_PER_LOG_SIZE = 0.2  # in cosine, for a cluster that is e times as large
+_PRIOR_SIZE_POWER = (
+    2.5  # the power of a cluster's size in its prior. From 3, the largest can run away
+)
 _SHRINKAGE = 0.1  # of the covariance, towards a sphere
 _DISCRIMINANT_STEPS = 20
 
@@ -42,7 +51,7 @@ def draw_boundaries(places: Floats, clusters: Ints) -> Boundaries:
     """
     centres, sizes = centres_of(places, clusters), np.bincount(clusters)
     best = Boundaries(centres, np.zeros(len(sizes), np.float32))
-    leaning = Boundaries(centres, (_SIZE_PULL * np.log(sizes)).astype(np.float32))
+    leaning = Boundaries(centres, (_COSINE_PER_LOG_SIZE * np.log(sizes)).astype(np.float32))
     if _keeps_all(moved := leaning.clusters_of(places), len(sizes)):
         best, clusters = leaning, moved
     scatter = (places.T @ places).astype(np.float64)
@@ -63,7 +72,7 @@ def _discriminant(places: Floats, clusters: Ints, scatter: Floats) -> Boundaries
     sizes = np.bincount(clusters)
     means = membership(clusters) @ places / sizes[:, None]
     within = (scatter - (means.T * sizes) @ means) / len(places)
-    sphere = np.eye(len(within)) * max(np.trace(within) / len(within), TINY)
+    sphere = np.eye(len(within)) * max(np.trace(within) / len(within), ROUNDING_NOISE)
     normals = np.linalg.solve((1 - _SHRINKAGE) * within + _SHRINKAGE * sphere, means.T).T
-    offsets = _SIZE_ODDS * np.log(sizes) - (normals * means).sum(axis=1) / 2
+    offsets = _PRIOR_SIZE_POWER * np.log(sizes) - (normals * means).sum(axis=1) / 2
     return Boundaries(normals.astype(np.float32), offsets.astype(np.float32))

@@ -14,7 +14,7 @@ _COMMON_WORD_DAMPING = 0.1
 _BROAD_THEME_EMPHASIS = 0.6
 
 
-class Located(NamedTuple):
+class DocumentVectors(NamedTuple):
     """Documents as unit vectors. Places start from the corpus's mean, so what all share is gone."""
 
     directions: Floats
@@ -36,7 +36,7 @@ def term_weights(counts: csr_array, idf: Floats) -> csr_array:
     return with_values(counts, weights / np.repeat(lengths, row_lengths(counts)))
 
 
-def fit_space(weights: csr_array, dimensions: int, seed: int) -> tuple[Space, Located]:
+def fit_space(weights: csr_array, dimensions: int, seed: int) -> tuple[Space, DocumentVectors]:
     """A space from a randomized singular value decomposition, and the documents in it."""
     totals = weights.T @ np.ones(weights.shape[0], np.float32)
     damping = (totals + totals.mean()) ** -_COMMON_WORD_DAMPING
@@ -52,7 +52,7 @@ def fit_space(weights: csr_array, dimensions: int, seed: int) -> tuple[Space, Lo
     projection = terms @ (turn * scales)[:, :dimensions] * damping[:, None]
     directions = unit_rows(weights @ projection)
     mean = directions.mean(axis=0, dtype=np.float64).astype(np.float32)
-    return Space(projection, mean), Located(directions, unit_rows(directions - mean))
+    return Space(projection, mean), DocumentVectors(directions, unit_rows(directions - mean))
 
 
 def _principal_axes(tall: Floats) -> tuple[Floats, Floats]:

@@ -38,7 +38,7 @@ def test_dicts_and_tables_in_any_order_and_pieces_give_the_same_topics(tmp_path,
 
     monkeypatch.setattr(staging, "SHARD_ROWS", 7)
     monkeypatch.setattr(survey, "SLICE_ROWS", 20)
-    monkeypatch.setattr(assignments, "PART_ROWS", 20)
+    monkeypatch.setattr(assignments, "GROUP_ROWS", 20)
     rows = [{"id": int(row["id"]), "text": row["text"]} for row in reversed(rows)]
     pieces = [pa.Table.from_pylist(rows[:50]), pa.RecordBatch.from_pylist(rows[50:80]), *rows[80:]]
     assert find(pieces, tmp_path / "tables", FindTopics) == expected

@@ -77,7 +77,7 @@ def test_many_identical_long_documents_give_one_itemset():
 
 
 def test_past_the_budget_the_support_rises(monkeypatch):
-    monkeypatch.setattr(labels, "WORK_BUDGET", 100_000)
+    monkeypatch.setattr(labels, "TOPIC_WORK_BUDGET", 100_000)
     mined = mine(np.random.default_rng(0).integers(60, size=(50, 80)).tolist(), 2)
     assert mined.over_budget
     assert min(itemset.support for itemset in mined.itemsets) >= mined.min_support > 2

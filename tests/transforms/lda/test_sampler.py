@@ -76,7 +76,7 @@ def test_tokens_drawn_together_get_what_plain_numpy_draws(topics):
 
 @pytest.mark.parametrize("topics", [3, 40])
 def test_threads_do_not_change_the_result_and_counts_stay_true(monkeypatch, topics):
-    monkeypatch.setattr(sampler, "_LEAST_BLOCK", 200)
+    monkeypatch.setattr(sampler, "_LEAST_BLOCK_TOKENS", 200)
     documents, results = planted()[0], []
     for threads in (1, 2, 3, 8):
         chain = Sampler(documents, 100, Priors(topics, 0.2, 0.05), seed=3)
@@ -98,7 +98,7 @@ def test_the_seed_changes_the_result():
 
 @pytest.mark.parametrize("least_block", [200, 10**9])
 def test_planted_topics_are_recovered(monkeypatch, least_block):
-    monkeypatch.setattr(sampler, "_LEAST_BLOCK", least_block)
+    monkeypatch.setattr(sampler, "_LEAST_BLOCK_TOKENS", least_block)
     (documents, truth), priors = planted(), Priors(5, 0.2, 0.05)
     chain = Sampler(documents, 100, priors, seed=0)
     chain.run(200, threads=1)
@@ -111,8 +111,8 @@ def test_blocks_and_joint_draws_settle_where_the_textbook_sampler_does(monkeypat
     documents, priors = planted()[0], Priors(5, 0.2, 0.05)
 
     def settled(together, least_block):
-        monkeypatch.setattr(sampler, "_MOST_TOGETHER", together)
-        monkeypatch.setattr(sampler, "_LEAST_BLOCK", least_block)
+        monkeypatch.setattr(sampler, "_MOST_TOKENS_TOGETHER", together)
+        monkeypatch.setattr(sampler, "_LEAST_BLOCK_TOKENS", least_block)
         chain, levels = Sampler(documents, 100, priors, seed=0), []
         chain.run(200, threads=1)
         for _ in range(100):
@@ -130,7 +130,7 @@ def test_a_failure_in_one_thread_stops_the_others(monkeypatch):
         if thread == 1:
             raise MemoryError
 
-    monkeypatch.setattr(sampler, "_LEAST_BLOCK", 200)
+    monkeypatch.setattr(sampler, "_LEAST_BLOCK_TOKENS", 200)
     monkeypatch.setattr(sampler, "sample_round", fail_in_thread_one)
     with pytest.raises(MemoryError):
         Sampler(planted()[0], 100, Priors(5, 1, 1), seed=0).run(10, threads=2)

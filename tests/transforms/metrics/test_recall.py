@@ -2,7 +2,7 @@ import pytest
 
 from tests.transforms.report.runs import at
 from transforms.errors import UserError
-from transforms.metrics.recall import FoundTopic, recall_at
+from transforms.metrics.recall import ReportedTopic, recall_at
 from transforms.metrics.truth import parse_truth
 
 FLOOD = {
@@ -14,7 +14,7 @@ FLOOD = {
 
 
 def score(keywords, k=1, words=None, slot=0, rank=1, truth=(FLOOD,)):
-    topics = [FoundTopic(at(slot), rank, keywords)]
+    topics = [ReportedTopic(at(slot), rank, keywords)]
     return recall_at(k, topics, parse_truth(truth, "truth"), words)
 
 
@@ -47,9 +47,9 @@ def test_a_truth_without_a_slot_is_sought_in_all():
 def test_keyword_scores_pool_the_best_ranked_match_of_each_found_topic():
     fire = {"slot_start": "2024-05-18T14:00:00+01:00", "required": [["fire"]]}
     topics = [
-        FoundTopic(at(0), 3, ["flood", "bridge", "river"]),
-        FoundTopic(at(0), 1, ["flood", "bridge", "closed", "cat"]),
-        FoundTopic(at(0), 2, ["fire", "dog", "fox"]),
+        ReportedTopic(at(0), 3, ["flood", "bridge", "river"]),
+        ReportedTopic(at(0), 1, ["flood", "bridge", "closed", "cat"]),
+        ReportedTopic(at(0), 2, ["fire", "dog", "fox"]),
     ]
     scores = recall_at(3, topics, parse_truth([FLOOD, fire, {"required": ["whale"]}], "truth"))
     assert (scores.topic_recall, scores.keyword_precision) == (2 / 3, 4 / 7)

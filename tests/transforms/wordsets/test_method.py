@@ -6,7 +6,7 @@ from threadpoolctl import threadpool_limits
 
 from tests.transforms.wordsets.helper import groups_of, planted, sample_of
 from transforms.corpus.method import NO_TOPIC
-from transforms.corpus.model import load_model, save_model
+from transforms.corpus.model_files import load_model, save_model
 from transforms.errors import UserError
 from transforms.wordsets import SIMILARITIES
 from transforms.wordsets.method import Mfw

@@ -9,20 +9,20 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from transforms.sources.files.csv_rows import Dialect, Row, lines_of
+from transforms.sources.files.csv_rows import CsvRow, Dialect, lines_of
 
 _TAB, _LINE_FEED, _QUOTE = b'\t\n"'
 
 
-class Block(NamedTuple):
+class CsvBlock(NamedTuple):
     """Rows numbered from 0. Those in `odd` were read one by one, and `columns` has the others."""
 
     size: int
     columns: list[pa.Array]
-    odd: dict[int, Row]
+    odd: dict[int, CsvRow]
 
     @classmethod
-    def of_rows(cls, rows: list[Row], width: int) -> "Block":
+    def of_rows(cls, rows: list[CsvRow], width: int) -> "CsvBlock":
         return cls(len(rows), [pa.array([], pa.string())] * width, dict(enumerate(rows)))
 
     def fitted(self, needed: int) -> tuple[list[pa.Array], NDArray, list[tuple[int, str, str]]]:
@@ -47,7 +47,7 @@ class Block(NamedTuple):
         return [pc.ascii_ltrim(column, " ") for column in columns], numbers, refused
 
 
-def read_with_arrow(data: bytes, dialect: Dialect) -> tuple[Block, bytes] | None:
+def read_with_arrow(data: bytes, dialect: Dialect) -> tuple[CsvBlock, bytes] | None:
     """The whole rows in these lines and the bytes left over, unless the quoting is in doubt."""
     characters = np.frombuffer(data, np.uint8)
     if data.startswith(codecs.BOM_UTF8):  # Arrow would drop it
@@ -75,7 +75,7 @@ def _end_of_proper_rows(data: NDArray[np.uint8], separator: int) -> int:
     return int(ends[np.searchsorted(quotes, ends) % 2 == 0].max(initial=-1)) + 1
 
 
-def _read(data: bytes, end: int, dialect: Dialect, quote: str | bool) -> Block:
+def _read(data: bytes, end: int, dialect: Dialect, quote: str | bool) -> CsvBlock:
     odd = {}
 
     def read_alone(row: Any) -> str:
@@ -97,12 +97,14 @@ def _read(data: bytes, end: int, dialect: Dialect, quote: str | bool) -> Block:
             column_types=dict.fromkeys(names, pa.string()), check_utf8=False
         ),
     )
-    return Block(len(table) + len(odd), [column.combine_chunks() for column in table.columns], odd)
+    return CsvBlock(
+        len(table) + len(odd), [column.combine_chunks() for column in table.columns], odd
+    )
 
 
 def _read_unquoted(
     data: bytes, characters: NDArray[np.uint8], dialect: Dialect
-) -> tuple[Block, bytes] | None:
+) -> tuple[CsvBlock, bytes] | None:
     """TSV in which every line is a row. The last line waits, as the next may show it is none."""
     ends = np.flatnonzero(characters == _LINE_FEED) + 1
     tabs = np.diff(np.searchsorted(np.flatnonzero(characters == _TAB), ends), prepend=0)

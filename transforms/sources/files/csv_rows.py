@@ -21,7 +21,7 @@ def lines_of(data: bytes, errors: str = "strict") -> list[str]:
     return io.StringIO(text + "\n", newline="").readlines() if data else []
 
 
-class Row(NamedTuple):
+class CsvRow(NamedTuple):
     cells: list[str]
     problem: str | None
     lines: list[str]
@@ -32,7 +32,7 @@ class Dialect:
     separator: str
     width: int = 0  # 0 until the header is known
 
-    def rows(self, lines: list[str], *, final: bool) -> Iterator[Row]:
+    def rows(self, lines: list[str], *, final: bool) -> Iterator[CsvRow]:
         """Unless the lines are `final`, stop before a row that may go on in the next ones."""
         start = 0
         while start < len(lines):
@@ -44,7 +44,7 @@ class Dialect:
                     if end > start + 1 and self._are_rows(lines[start : start + 2]):
                         break
                     if len(cells) == self.width:
-                        yield Row(cells, None, lines[start:end])
+                        yield CsvRow(cells, None, lines[start:end])
                     else:
                         yield self._fitted(cells, lines[start:end])
                     start = end
@@ -54,7 +54,7 @@ class Dialect:
                 if not final and "end of data" in str(error):
                     return
                 if "field limit" in str(error) and reader.line_num == start - first + 1:
-                    yield Row([], TOO_LONG, [lines[start]])
+                    yield CsvRow([], TOO_LONG, [lines[start]])
                     start += 1
                     continue
             yield self._alone(lines[start])
@@ -68,7 +68,7 @@ class Dialect:
         tabs = self.width - 1
         return self.separator == "\t" and tabs > 0 and all(n.count("\t") == tabs for n in lines)
 
-    def _alone(self, line: str) -> Row:
+    def _alone(self, line: str) -> CsvRow:
         """Read a line with improper quotes in the ways that other programs write them."""
         ways: list[dict[str, Any]] = [{"escapechar": "\\", "strict": True}]
         if self.separator == "\t" or line.count('"') % 2 == 0:
@@ -77,15 +77,15 @@ class Dialect:
             with suppress(csv.Error):
                 cells = next(self._reader([line.rstrip("\r\n")], **way))
                 if len(cells) == self.width or not self.width:
-                    return Row(cells, None, [line])
-        return Row([], BAD_QUOTES, [line])
+                    return CsvRow(cells, None, [line])
+        return CsvRow([], BAD_QUOTES, [line])
 
-    def _fitted(self, cells: list[str], lines: list[str]) -> Row:
+    def _fitted(self, cells: list[str], lines: list[str]) -> CsvRow:
         if not self.width or len(cells) < self.width:
-            return Row(cells, None, lines)
+            return CsvRow(cells, None, lines)
         if not "".join(cells[self.width :]).strip():
-            return Row(cells[: self.width], None, lines)
+            return CsvRow(cells[: self.width], None, lines)
         if self.width == 1:
-            return Row(["".join(lines).rstrip("\r\n")], None, lines)
+            return CsvRow(["".join(lines).rstrip("\r\n")], None, lines)
         problem = f"the row has more cells than the header; quote a text with {self.separator!r}"
-        return Row([], problem, lines)
+        return CsvRow([], problem, lines)

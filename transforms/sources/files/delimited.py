@@ -8,10 +8,10 @@ from typing import Any
 from transforms.errors import UserError
 from transforms.sources.chunks import MAX_RECORD_BYTES, TOO_LONG, ReadOptions
 from transforms.sources.files import content
-from transforms.sources.files.csv_blocks import Block, read_with_arrow
-from transforms.sources.files.csv_rows import Dialect, Row, lines_of
+from transforms.sources.files.csv_blocks import CsvBlock, read_with_arrow
+from transforms.sources.files.csv_rows import CsvRow, Dialect, lines_of
 from transforms.sources.files.tables import HEADER_WITHIN, Header, add_rows, as_records, find_header
-from transforms.sources.records.batches import Batch, Origin
+from transforms.sources.records.batches import Origin, RawRecords
 from transforms.sources.records.fields import recognise_columns
 
 _SEPARATORS = ",\t;|"
@@ -25,8 +25,8 @@ def starts_with_header(head: bytes, options: ReadOptions) -> bool:
     return roles > 1 or (roles == header.row == 1 and (dialect.separator == "\t" or not is_wide))
 
 
-def batches(pieces: Iterable[bytes], origin: Origin, options: ReadOptions) -> Iterator[Batch]:
-    table = _Table(pieces, origin, options)
+def batches(pieces: Iterable[bytes], origin: Origin, options: ReadOptions) -> Iterator[RawRecords]:
+    table = _DelimitedFile(pieces, origin, options)
     if not table.header.names:
         return
     fields = recognise_columns(table.header.names, options, origin.source)
@@ -34,7 +34,7 @@ def batches(pieces: Iterable[bytes], origin: Origin, options: ReadOptions) -> It
     position = table.header.row
     needed = 1 + max(table.header.names.index(names[0]) for names in fields if names)
     for block in table.blocks():
-        batch = Batch(origin)
+        batch = RawRecords(origin)
         columns, rows, refused = block.fitted(needed)
         for row, problem, raw in refused:
             batch.reject(position + row + 1, problem, raw)
@@ -44,7 +44,7 @@ def batches(pieces: Iterable[bytes], origin: Origin, options: ReadOptions) -> It
 
 
 def records(pieces: Iterable[bytes], origin: Origin) -> Iterator[dict[str, Any]]:
-    table = _Table(pieces, origin, ReadOptions())
+    table = _DelimitedFile(pieces, origin, ReadOptions())
     position = table.header.row
     for block in table.blocks() if table.header.names else ():
         columns, _, refused = block.fitted(0)
@@ -65,7 +65,7 @@ def _find_table(head: bytes, options: ReadOptions) -> tuple[Header, Dialect]:
     return header, Dialect(separator, len(header.names))
 
 
-class _Table:
+class _DelimitedFile:
     """The header of a file, and the rows below it in blocks."""
 
     def __init__(self, pieces: Iterable[bytes], origin: Origin, options: ReadOptions) -> None:
@@ -81,13 +81,13 @@ class _Table:
         self._decode(top)
         self.pieces = chain([head[len(top) :]], pieces)
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[CsvBlock]:
         rest = b""  # the first lines of a row that is not yet complete
         for lines in content.whole_lines(self.pieces):
             if lines.too_long:
                 yield self._read(rest, final=True)[0]
-                row = Row([], TOO_LONG, [lines.data.decode(errors="replace")])
-                yield Block.of_rows([row], self.dialect.width)
+                row = CsvRow([], TOO_LONG, [lines.data.decode(errors="replace")])
+                yield CsvBlock.of_rows([row], self.dialect.width)
                 rest = b""
                 continue
             data = rest + lines.data
@@ -104,8 +104,8 @@ class _Table:
         except UnicodeError:
             raise content.undecodable(self.source) from None
 
-    def _read(self, data: bytes, *, final: bool) -> tuple[Block, bytes]:
+    def _read(self, data: bytes, *, final: bool) -> tuple[CsvBlock, bytes]:
         lines = self._decode(data)
         rows = list(self.dialect.rows(lines, final=final))
         rest = "".join(lines[sum(len(row.lines) for row in rows) :]).encode()
-        return Block.of_rows(rows, self.dialect.width), rest
+        return CsvBlock.of_rows(rows, self.dialect.width), rest

@@ -22,7 +22,7 @@ from transforms.sources.files.listing import (
     File,
     ending,
 )
-from transforms.sources.records.batches import Batch
+from transforms.sources.records.batches import RawRecords
 
 HEAD_BYTES = 1 << 16
 MAX_PACKED_BYTES = 1 << 30
@@ -44,7 +44,7 @@ class Format(Enum):
     WORKBOOK = auto()
 
 
-class Opened:
+class OpenedFile:
     """A file, or a range of its bytes, whose first bytes have shown its format."""
 
     def __init__(self, file: File, stored: BinaryIO, options: ReadOptions, span: range | None):
@@ -70,7 +70,7 @@ class Opened:
                 raise content.undecodable(file.path, options.encoding)
             self.format = _text_format(head, ending(file.path))
 
-    def batches(self, position: int = 0, row_groups: range | None = None) -> Iterator[Batch]:
+    def batches(self, position: int = 0, row_groups: range | None = None) -> Iterator[RawRecords]:
         """`position` is the number of records that come before the part that is read."""
         reported = 0
         for batch in self._batches(position, row_groups):
@@ -78,7 +78,7 @@ class Opened:
                 batch.stored_bytes, reported = self.used - reported, self.used
             yield batch
         if self.cut:
-            batch = Batch(self.file.origin)
+            batch = RawRecords(self.file.origin)
             batch.reject(0, "the compressed data is cut off, and the rest of the file is lost", "")
             yield batch
 
@@ -113,7 +113,7 @@ class Opened:
         unpacked.seek(0)
         return unpacked
 
-    def _batches(self, position: int, row_groups: range | None) -> Iterator[Batch]:
+    def _batches(self, position: int, row_groups: range | None) -> Iterator[RawRecords]:
         origin, options = self.file.origin, self.options
         if self.format is Format.PARQUET:
             from transforms.sources.files import parquet
@@ -184,9 +184,9 @@ class Opened:
 
 
 @contextmanager
-def opened(file: File, options: ReadOptions, span: range | None = None) -> Iterator[Opened]:
+def opened(file: File, options: ReadOptions, span: range | None = None) -> Iterator[OpenedFile]:
     with files.open_bytes(file.path) as stored:
-        yield Opened(file, stored, options, span)
+        yield OpenedFile(file, stored, options, span)
 
 
 def _text_format(head: bytes, extension: str) -> Format:

@@ -21,7 +21,7 @@ def records_as_lines(pieces: Iterable[bytes], source: str, *, array: bool) -> It
 
 
 def _broken_between_records(pieces: Iterable[bytes], source: str, array: bool) -> Iterator[bytes]:
-    scanner, last = _Scanner(), b""
+    scanner, last = _NestingScanner(), b""
     for piece in filter(None, pieces):
         last = piece[-100:].rstrip()[-1:] or last
         content = np.frombuffer(bytearray(piece.replace(b"\n", b" ")), np.uint8)
@@ -39,7 +39,7 @@ def _broken_between_records(pieces: Iterable[bytes], source: str, array: bool) -
         )
 
 
-class _Scanner:
+class _NestingScanner:
     """Follows the nesting from piece to piece."""
 
     depth = 0

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from transforms.feedback import log
 from transforms.sources.chunks import BLANK, NOT_JSON, TOO_LONG, ReadOptions
 from transforms.sources.files.content import NOT_UTF8, Lines
-from transforms.sources.records.batches import EXACT_FLOATS, Batch, Origin, cells_of
+from transforms.sources.records.batches import EXACT_FLOATS, Origin, RawRecords, cells_of
 from transforms.sources.records.fields import Fields
 from transforms.sources.records.gathering import Gatherer, nested_names, shape_of
 
@@ -43,14 +43,14 @@ class JsonLinesReader:
         self.texts = texts  # a bare string is a text
         self.warned = False
 
-    def read(self, lines: Lines) -> Batch:
+    def read(self, lines: Lines) -> RawRecords:
         first = self.position + 1
         gatherer = Gatherer(self.origin, self.options)
         if lines.too_long:
             self.position += 1
             gatherer.batch.reject(first, TOO_LONG, lines.data)
             return gatherer.batch
-        block = _Block(lines.data)
+        block = _LineBlock(lines.data)
         self.position += len(block.starts)
         gatherer.batch.raw = lambda position: block.line(position - first)
         quick, others = _read_with_arrow(block, first, gatherer)
@@ -138,7 +138,7 @@ _LENIENT = json.JSONDecoder(
 )
 
 
-class _Block:
+class _LineBlock:
     def __init__(self, data: bytes) -> None:
         self.data = data
         self.bytes = np.frombuffer(data, np.uint8)
@@ -162,7 +162,7 @@ class _Block:
 
 
 def _read_with_arrow(
-    block: _Block, first: int, gatherer: Gatherer
+    block: _LineBlock, first: int, gatherer: Gatherer
 ) -> tuple[pa.Table | None, NDArray[np.intp]]:
     """The cells of the lines that Arrow can be trusted with, and the rows of the other lines."""
     # Arrow lets an object run over several lines, and crashes on a bare null. With a brace at

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from transforms.errors import UserError
 from transforms.sources.chunks import BLOCK_BYTES, ReadOptions
 from transforms.sources.platforms.layouts import NESTED_FIELDS, unpacker_for
-from transforms.sources.records.batches import Batch, Origin, cells_of
+from transforms.sources.records.batches import Origin, RawRecords, cells_of
 from transforms.sources.records.fields import Fields, recognise_columns, usual_time
 from transforms.sources.records.gathering import Gatherer
 
@@ -21,7 +21,7 @@ _MOST_ROWS = 16_384
 
 def batches(
     file: BinaryIO, origin: Origin, options: ReadOptions, position: int, row_groups: range | None
-) -> Iterator[Batch]:
+) -> Iterator[RawRecords]:
     with _opened(file, origin.source) as parquet:
         schema = parquet.schema_arrow
         is_nested = any(pa.types.is_nested(column.type) for column in schema)
@@ -41,7 +41,9 @@ def batches(
                     table = _flat(pa.table(part))
                     for name, start, step in index:
                         table = table.append_column(name, pa.array(start + step * (positions - 1)))
-                    batch = Batch(origin, cells_of(table, fields, positions), names=schema.names)
+                    batch = RawRecords(
+                        origin, cells_of(table, fields, positions), names=schema.names
+                    )
                 else:
                     batch = _gather(part, position, origin, options)
                 batch.stored_bytes = _stored_bytes(about) * len(part) // about.num_rows
@@ -133,7 +135,9 @@ def _platform_columns(parquet: pq.ParquetFile, options: ReadOptions) -> list[str
     ]
 
 
-def _gather(part: pa.RecordBatch, position: int, origin: Origin, options: ReadOptions) -> Batch:
+def _gather(
+    part: pa.RecordBatch, position: int, origin: Origin, options: ReadOptions
+) -> RawRecords:
     gatherer = Gatherer(origin, options)
     for number, record in enumerate(part.to_pylist(), position + 1):
         gatherer.add(number, record)

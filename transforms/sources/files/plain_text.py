@@ -13,14 +13,14 @@ from transforms.errors import UserError
 from transforms.sources.chunks import BLANK, BLOCK_BYTES, MAX_RECORD_BYTES, TOO_LONG, ReadOptions
 from transforms.sources.files import content
 from transforms.sources.files.listing import File
-from transforms.sources.records.batches import Batch, Origin, cells_of, well_formed
+from transforms.sources.records.batches import Origin, RawRecords, cells_of, well_formed
 from transforms.sources.records.fields import recognise_columns
 
 
-def document_batches(documents: list[File], options: ReadOptions) -> Iterator[Batch]:
+def document_batches(documents: list[File], options: ReadOptions) -> Iterator[RawRecords]:
     """Files as records with the fields `id` (the path), `text` and `folder`."""
     fields = recognise_columns(["id", "text", "folder"], options, "a folder of .txt files")
-    batch, records, size = Batch(documents[0].origin), [], 0
+    batch, records, size = RawRecords(documents[0].origin), [], 0
     for file in documents:
         text = _read_document(file, options.encoding)
         batch.stored_bytes += file.size
@@ -34,14 +34,16 @@ def document_batches(documents: list[File], options: ReadOptions) -> Iterator[Ba
             if records:
                 batch.cells = cells_of(pa.Table.from_pylist(records), fields, [1] * len(records))
             yield batch
-            batch, records, size = Batch(file.origin), [], 0
+            batch, records, size = RawRecords(file.origin), [], 0
 
 
-def line_batches(pieces: Iterable[bytes], origin: Origin, options: ReadOptions) -> Iterator[Batch]:
+def line_batches(
+    pieces: Iterable[bytes], origin: Origin, options: ReadOptions
+) -> Iterator[RawRecords]:
     recognise_columns(["text"], options, origin.source)
     position = 0
     for lines in content.whole_lines(pieces):
-        batch = Batch(origin)
+        batch = RawRecords(origin)
         if lines.too_long:
             position += 1
             batch.reject(position, TOO_LONG, lines.data)

@@ -17,7 +17,7 @@ from transforms.sources.files.formats import Format, opened
 from transforms.sources.files.listing import File, list_files
 from transforms.sources.files.plain_text import document_batches
 from transforms.sources.records import times
-from transforms.sources.records.batches import Batch, fields_not_found, finish, written_times
+from transforms.sources.records.batches import RawRecords, fields_not_found, finish, written_times
 from transforms.sources.records.fields import missing
 
 SPLIT_BYTES = 32 << 20
@@ -26,7 +26,7 @@ _MOST_REJECTED_AT_START = 10_000
 
 
 @dataclass(frozen=True)
-class Part:
+class FileSection:
     """A file, or some lines or row groups of one, with the number of records before them."""
 
     file: File
@@ -40,25 +40,25 @@ class Part:
 class Split:
     number: int
     size: int  # stored bytes
-    parts: tuple[Part, ...]
+    sections: tuple[FileSection, ...]
 
 
 def plan_splits(inputs: Sequence[str], options: ReadOptions) -> list[Split]:
     """Cut large files up and put small ones together. A file that cannot be used is an error."""
     content.is_utf8(options.encoding)
-    groups: list[list[Part]] = []
+    groups: list[list[FileSection]] = []
     size = 0
     for file in list_files(inputs, timed=options.timed):
-        for part in _parts(file, options):
+        for section in _sections(file, options):
             limit = BLOCK_BYTES if file.is_document else SPLIT_BYTES
-            if not groups or size + part.size > limit or len(groups[-1]) == _SPLIT_FILES:
+            if not groups or size + section.size > limit or len(groups[-1]) == _SPLIT_FILES:
                 groups.append([])
                 size = 0
-            groups[-1].append(part)
-            size += part.size
+            groups[-1].append(section)
+            size += section.size
     return [
-        Split(number, sum(part.size for part in parts), tuple(parts))
-        for number, parts in enumerate(groups)
+        Split(number, sum(section.size for section in sections), tuple(sections))
+        for number, sections in enumerate(groups)
     ]
 
 
@@ -82,15 +82,17 @@ def read_records(path: str, encoding: str | None = None) -> Iterator[dict[str, A
 
 
 def _chunks(split: Split, options: ReadOptions) -> Iterator[Chunk]:
-    for are_documents, parts in groupby(split.parts, lambda part: part.file.is_document):
+    for are_documents, sections in groupby(
+        split.sections, lambda section: section.file.is_document
+    ):
         if are_documents:
-            for batch in document_batches([part.file for part in parts], options):
+            for batch in document_batches([section.file for section in sections], options):
                 yield finish(batch, options, lambda: None)
             continue
-        for part in parts:
-            date_order = _DateOrder(part.file, options)
-            with opened(part.file, options, part.span) as source:
-                for batch in source.batches(part.position, part.row_groups):
+        for section in sections:
+            date_order = _DateOrder(section.file, options)
+            with opened(section.file, options, section.span) as source:
+                for batch in source.batches(section.position, section.row_groups):
                     yield finish(batch, options, date_order)
                 if source.cut:
                     log.warning(f"{source.cut}. What comes before the cut was read.")
@@ -139,8 +141,8 @@ class _DateOrder:
         return None
 
 
-def _parts(file: File, options: ReadOptions) -> list[Part]:
-    whole = [Part(file, file.size)]
+def _sections(file: File, options: ReadOptions) -> list[FileSection]:
+    whole = [FileSection(file, file.size)]
     if file.is_document:
         return whole
     with opened(file, options) as source:
@@ -156,13 +158,15 @@ def _parts(file: File, options: ReadOptions) -> list[Part]:
 
         with files.open_bytes(file.path) as stored:
             ranges = list(row_group_ranges(stored, file.path, SPLIT_BYTES))
-        return [Part(file, size, position, None, groups) for size, position, groups in ranges]
+        return [
+            FileSection(file, size, position, None, groups) for size, position, groups in ranges
+        ]
     return whole
 
 
-def _check_start(file: File, batches: Iterator[Batch], options: ReadOptions) -> None:
+def _check_start(file: File, batches: Iterator[RawRecords], options: ReadOptions) -> None:
     """Read until a usable record and every named field have been seen."""
-    unseen = set(fields_not_found(Batch(file.origin), options).items())
+    unseen = set(fields_not_found(RawRecords(file.origin), options).items())
     date_order = _DateOrder(file, options)
     rejected: list[pa.Table] = []
     names = None
@@ -183,7 +187,7 @@ def _check_start(file: File, batches: Iterator[Batch], options: ReadOptions) -> 
         raise nothing_usable(pa.concat_tables(rejected), {})
 
 
-def _line_ranges(file: File) -> Iterator[Part]:
+def _line_ranges(file: File) -> Iterator[FileSection]:
     """Counting lines is far quicker than reading them, and keeps every position right."""
     start = offset = before = lines = 0
     with files.open_bytes(file.path) as stored:
@@ -191,8 +195,8 @@ def _line_ranges(file: File) -> Iterator[Part]:
             lines += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
             end = offset + piece.rfind(b"\n") + 1
             if end > offset and end - start >= SPLIT_BYTES:
-                yield Part(file, end - start, before, range(start, end))
+                yield FileSection(file, end - start, before, range(start, end))
                 start, before = end, lines
             offset += len(piece)
     if start < offset:
-        yield Part(file, offset - start, before, range(start, offset))
+        yield FileSection(file, offset - start, before, range(start, offset))

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from transforms.sources.chunks import BLANK, ReadOptions
-from transforms.sources.records.batches import Batch, cells_of
+from transforms.sources.records.batches import RawRecords, cells_of
 from transforms.sources.records.fields import Fields, count_roles
 
 HEADER_WITHIN = 50
@@ -35,7 +35,7 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
 
 
 def add_rows(
-    batch: Batch, columns: list[pa.Array], positions: NDArray, header: Header, fields: Fields
+    batch: RawRecords, columns: list[pa.Array], positions: NDArray, header: Header, fields: Fields
 ) -> None:
     """Give a batch its cells, skipping blank rows and the header where files were joined."""
     named = dict(reversed(list(zip(header.names, columns, strict=True))))

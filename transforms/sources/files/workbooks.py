@@ -16,7 +16,7 @@ from transforms.errors import UserError
 from transforms.feedback import log
 from transforms.sources.chunks import ReadOptions
 from transforms.sources.files.tables import HEADER_WITHIN, Header, add_rows, as_records, find_header
-from transforms.sources.records.batches import Batch, Origin, as_text
+from transforms.sources.records.batches import Origin, RawRecords, value_as_text
 from transforms.sources.records.fields import recognise_columns
 
 # A sheet is held in memory whole, as the rectangle around its cells.
@@ -28,7 +28,7 @@ _DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 Sheet = tuple[str, Header, Iterator[list[str]]]
 
 
-def batches(file: BinaryIO, origin: Origin, options: ReadOptions) -> Iterator[Batch]:
+def batches(file: BinaryIO, origin: Origin, options: ReadOptions) -> Iterator[RawRecords]:
     sheets = _data_sheets(file, origin.source, options)
     for name, header, rows in sheets:
         here = replace(origin, header_rows=header.row, spreadsheet=True)
@@ -39,7 +39,7 @@ def batches(file: BinaryIO, origin: Origin, options: ReadOptions) -> Iterator[Ba
         fields = recognise_columns(header.names, options, here.source)
         position = header.row
         while block := list(islice(rows, _BATCH_CELLS // len(header.names))):
-            batch = Batch(here)
+            batch = RawRecords(here)
             columns = [pa.array(column, pa.string()) for column in zip(*block, strict=True)]
             add_rows(batch, columns, np.arange(len(block)) + position + 1, header, fields)
             position += len(block)
@@ -78,7 +78,7 @@ def _data_sheets(file: BinaryIO, source: str, options: ReadOptions) -> list[Shee
 
 def _rows(sheet: Any) -> Iterator[list[str]]:
     for row in sheet.iter_rows():
-        yield [cell if type(cell) is str else as_text(cell) or "" for cell in row]
+        yield [cell if type(cell) is str else value_as_text(cell) or "" for cell in row]
 
 
 def _check_size(file: BinaryIO, source: str) -> None:

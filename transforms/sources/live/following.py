@@ -24,7 +24,7 @@ _MARK_BYTES = 1024
 
 
 @dataclass(frozen=True)
-class Place:
+class Bookmark:
     """An offset in whichever file has these bytes at its start and before that offset.
 
     Content outlasts a rename, a copy and compression. An inode does not, and is soon reused.
@@ -34,39 +34,39 @@ class Place:
     mark: str = ""
 
 
-Step = tuple[Lines, Place] | None  # None: nothing new for now
+BookmarkedLines = tuple[Lines, Bookmark] | None  # None: nothing new for now
 
 
 class _Cursor:
-    """Cuts one file's bytes into lines, and knows the place after each block of them."""
+    """Cuts one file's bytes into lines, and knows the bookmark after each block of them."""
 
     def __init__(self) -> None:
         self.cutter = LineCutter()
         self.read = 0
         self.head = self.tail = b""
-        self.place = Place()
+        self.bookmark = Bookmark()
 
     def skip(self, piece: bytes, gap: int = 0) -> None:
         """Take bytes as done, after passing over `gap` bytes between the head and the tail."""
         self.read += gap + len(piece)
         self.head += piece[: _MARK_BYTES - len(self.head)]
         self.tail = (self.tail + piece[-_MARK_BYTES:])[-_MARK_BYTES:]
-        self.place = self._place(self.read, self.tail)
+        self.bookmark = self._bookmark(self.read, self.tail)
 
-    def feed(self, piece: bytes) -> Iterator[Step]:
-        before, start, place = self.tail, self.read, self.place
+    def feed(self, piece: bytes) -> Iterator[BookmarkedLines]:
+        before, start, bookmark = self.tail, self.read, self.bookmark
         self.skip(piece)
-        self.place = place
+        self.bookmark = bookmark
         for lines in self.cutter.feed(piece):
-            end = self.place.offset + lines.size - start
+            end = self.bookmark.offset + lines.size - start
             tail = (before + piece[max(0, end - _MARK_BYTES) : end])[-_MARK_BYTES:]
-            self.place = self._place(start + end, tail)
-            yield lines, self.place
+            self.bookmark = self._bookmark(start + end, tail)
+            yield lines, self.bookmark
 
-    def end(self) -> Iterator[Step]:
+    def end(self) -> Iterator[BookmarkedLines]:
         for lines in self.cutter.flush():
-            self.place = self._place(self.read, self.tail)
-            yield lines, self.place
+            self.bookmark = self._bookmark(self.read, self.tail)
+            yield lines, self.bookmark
 
     def still_in(self, file: BinaryIO) -> bool:
         """Whether the file still holds what was read. Leaves it at the next byte to read."""
@@ -75,19 +75,19 @@ class _Cursor:
         file.seek(self.read - len(self.tail))
         return head == self.head and file.read(len(self.tail)) == self.tail
 
-    def _place(self, offset: int, tail: bytes) -> Place:
+    def _bookmark(self, offset: int, tail: bytes) -> Bookmark:
         mark = hashlib.sha256(self.head[:offset] + tail).hexdigest()[:32]
-        return Place(offset, mark) if offset else Place()
+        return Bookmark(offset, mark) if offset else Bookmark()
 
 
-def follow_file(path: Path, place: Place, *, forever: bool) -> Iterator[Step]:
-    """The whole lines after `place`. A half-written line waits until its file is finished with."""
+def follow_file(path: Path, bookmark: Bookmark, *, forever: bool) -> Iterator[BookmarkedLines]:
+    """The whole lines after `bookmark`. A half-written line waits for its end, or its file's."""
     while True:
         with path.open("rb", buffering=0) as file:
-            cursor = _seek(file, place)
+            cursor = _seek(file, bookmark)
             if cursor is None:
-                yield from _catch_up(path, place)
-                place = Place()
+                yield from _catch_up(path, bookmark)
+                bookmark = Bookmark()
                 continue
             while True:
                 piece = file.read(BLOCK_BYTES)
@@ -104,12 +104,12 @@ def follow_file(path: Path, place: Place, *, forever: bool) -> Iterator[Step]:
                     while piece := file.read(BLOCK_BYTES):
                         yield from cursor.feed(piece)
                     yield from cursor.end()
-                    yield from _catch_up(path, cursor.place, finished=True)
+                    yield from _catch_up(path, cursor.bookmark, finished=True)
                     cursor = _Cursor()
                     break
                 else:
                     yield None
-            place = cursor.place
+            bookmark = cursor.bookmark
 
 
 def _is_replaced(path: Path, file: BinaryIO) -> bool:
@@ -121,16 +121,18 @@ def _is_replaced(path: Path, file: BinaryIO) -> bool:
     return named.st_size > 0 and not os.path.samestat(named, os.fstat(file.fileno()))
 
 
-def _seek(file: BinaryIO, place: Place) -> _Cursor | None:
+def _seek(file: BinaryIO, bookmark: Bookmark) -> _Cursor | None:
     cursor = _Cursor()
-    cursor.skip(file.read(min(place.offset, _MARK_BYTES)))
-    tail_start = file.seek(max(cursor.read, place.offset - _MARK_BYTES))
-    cursor.skip(file.read(place.offset - tail_start), gap=tail_start - cursor.read)
-    return cursor if cursor.place == place else None
+    cursor.skip(file.read(min(bookmark.offset, _MARK_BYTES)))
+    tail_start = file.seek(max(cursor.read, bookmark.offset - _MARK_BYTES))
+    cursor.skip(file.read(bookmark.offset - tail_start), gap=tail_start - cursor.read)
+    return cursor if cursor.bookmark == bookmark else None
 
 
-def _catch_up(path: Path, place: Place, *, finished: bool = False) -> Iterator[Step]:
-    """Read the rest of the rotated file that holds `place`, and those rotated after it."""
+def _catch_up(
+    path: Path, bookmark: Bookmark, *, finished: bool = False
+) -> Iterator[BookmarkedLines]:
+    """Read the rest of the rotated file that holds `bookmark`, and those rotated after it."""
     ages = {}
     for other in path.parent.iterdir():
         with suppress(FileNotFoundError):
@@ -139,24 +141,24 @@ def _catch_up(path: Path, place: Place, *, finished: bool = False) -> Iterator[S
     # Of two files as old as each other, logrotate's higher number is the earlier.
     newest_first = sorted(ages, key=lambda other: (-ages[other], len(other.name), other.name))
     for index, found in enumerate(newest_first):
-        if place.offset and (rest := _rest_of(found, place)):
+        if bookmark.offset and (rest := _rest_of(found, bookmark)):
             yield from rest
             for later in reversed(newest_first[:index]):
                 if _pattern(later) == _pattern(found):
-                    yield from _rest_of(later, Place()) or ()
+                    yield from _rest_of(later, Bookmark()) or ()
             return
     if not finished:
         log.warning(f"{path} no longer holds the lines last read, so it is read from its start.")
 
 
-def _rest_of(path: Path, place: Place) -> Iterator[Step] | None:
-    """The lines of a finished, perhaps compressed file after a place, if it has that place."""
+def _rest_of(path: Path, bookmark: Bookmark) -> Iterator[BookmarkedLines] | None:
+    """The lines of a finished, perhaps compressed file after a bookmark, if it is that file's."""
 
     def pieces() -> Iterator[bytes]:
         with suppress(CutOff), path.open("rb") as file:
             yield from decompressed(iter(lambda: file.read(BLOCK_BYTES), b""), str(path))
 
-    def steps(first: bytes) -> Iterator[Step]:
+    def blocks(first: bytes) -> Iterator[BookmarkedLines]:
         yield from cursor.feed(first)
         for piece in content:
             yield from cursor.feed(piece)
@@ -165,10 +167,10 @@ def _rest_of(path: Path, place: Place) -> Iterator[Step] | None:
     cursor, content = _Cursor(), pieces()
     with suppress(OSError, UserError):  # a neighbour that cannot be read is not the one
         for piece in content:
-            wanted = place.offset - cursor.read
+            wanted = bookmark.offset - cursor.read
             cursor.skip(piece[:wanted])
-            if cursor.read == place.offset:
-                return steps(piece[wanted:]) if cursor.place == place else None
+            if cursor.read == bookmark.offset:
+                return blocks(piece[wanted:]) if cursor.bookmark == bookmark else None
     return None
 
 

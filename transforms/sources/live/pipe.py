@@ -19,7 +19,7 @@ from transforms.feedback import log
 from transforms.sources.chunks import BLOCK_BYTES, Chunk, ReadOptions, nothing_usable
 from transforms.sources.files import content
 from transforms.sources.files.json_lines import JsonLinesReader
-from transforms.sources.live.following import Place, Step, follow_file
+from transforms.sources.live.following import Bookmark, BookmarkedLines, follow_file
 from transforms.sources.records.batches import Origin, fields_not_found, finish
 from transforms.sources.records.fields import missing
 
@@ -29,31 +29,31 @@ _MOST_REJECTED_AT_START = 100
 _PIPE_BYTES = 1 << 20
 _QUEUED_READS = 16
 
-Position = dict[str, Any]
+LivePosition = dict[str, Any]
 
 
 def read_live(
-    path: str, options: ReadOptions, *, follow: bool, start: Position | None = None
-) -> Iterator[tuple[Chunk, Position]]:
+    path: str, options: ReadOptions, *, follow: bool, start: LivePosition | None = None
+) -> Iterator[tuple[Chunk, LivePosition]]:
     """Yield the whole lines that have arrived, or an empty chunk after 0.1 s of silence.
 
     `path` is a file, a named pipe, or "-". With each chunk comes the position after it, which
     JSON can hold. Given as `start`, it carries on in a file; in a pipe it only carries on the
     numbering of lines.
     """
-    start = start or {"line": 0, **asdict(Place())}
-    place = Place(start["offset"], start["mark"])
+    start = start or {"line": 0, **asdict(Bookmark())}
+    bookmark = Bookmark(start["offset"], start["mark"])
     if path == "-" or Path(path).is_fifo() or Path(path).is_char_device():
-        steps = _pipe_steps(path, options)
+        blocks = _pipe_lines(path, options)
     else:
-        steps = _file_steps(path, options, place, follow)
+        blocks = _file_lines(path, options, bookmark, follow)
     reader = JsonLinesReader(Origin(path, Path(path).name), options, start["line"])
     doubts: list[pa.Table] | None = None if start["line"] else []
-    for step in steps:
-        if step is None:
+    for block in blocks:
+        if block is None:
             chunk = Chunk.empty(options)
         else:
-            lines, place = step
+            lines, bookmark = block
             batch = reader.read(lines)
             batch.stored_bytes = lines.size
             chunk = finish(batch, options, lambda: options.date_order)
@@ -65,10 +65,12 @@ def read_live(
             doubts.append(chunk.rejected)
             if sum(map(len, doubts)) >= _MOST_REJECTED_AT_START:
                 raise nothing_usable(pa.concat_tables(doubts), {})
-        yield chunk, {"line": reader.position, **asdict(place)}
+        yield chunk, {"line": reader.position, **asdict(bookmark)}
 
 
-def _file_steps(path: str, options: ReadOptions, place: Place, follow: bool) -> Iterator[Step]:
+def _file_lines(
+    path: str, options: ReadOptions, bookmark: Bookmark, follow: bool
+) -> Iterator[BookmarkedLines]:
     if not files.is_local(path) or not Path(path).is_file():
         raise UserError(f"--follow needs one local file, and {path} is none. Check the path.")
     with files.open_bytes(path) as file:
@@ -79,19 +81,19 @@ def _file_steps(path: str, options: ReadOptions, place: Place, follow: bool) -> 
             f"{path} is {'compressed' if is_compressed else options.encoding}, so --follow cannot "
             f"keep its place in it. Use a pipe: tail -c +1 -f {path} | topictide stream --input -"
         )
-    for step in follow_file(Path(path), place, forever=follow):
-        if step is None:
+    for block in follow_file(Path(path), bookmark, forever=follow):
+        if block is None:
             time.sleep(TICK_SECONDS)
             yield None
         else:
-            lines, place = step
+            lines, bookmark = block
             if not lines.too_long:
                 data = b"".join(content.transcoded([lines.data], options.encoding, path))
                 lines = lines._replace(data=data)
-            yield lines, place
+            yield lines, bookmark
 
 
-def _pipe_steps(path: str, options: ReadOptions) -> Iterator[Step]:
+def _pipe_lines(path: str, options: ReadOptions) -> Iterator[BookmarkedLines]:
     name, cutter = "The pipe" if path == "-" else path, content.LineCutter()
     pieces = content.transcoded(content.decompressed(_arrivals(path), name), options.encoding, name)
     is_first = True
@@ -101,11 +103,11 @@ def _pipe_steps(path: str, options: ReadOptions) -> Iterator[Step]:
                 is_first = False
                 if content.is_binary(piece):
                     raise content.undecodable(name, options.encoding)
-            steps: list[Step] = [(lines, Place()) for lines in cutter.feed(piece)]
-            yield from steps or [None]
+            blocks: list[BookmarkedLines] = [(lines, Bookmark()) for lines in cutter.feed(piece)]
+            yield from blocks or [None]
     except content.CutOff as cut:
         log.warning(f"{cut}. What comes before the cut was read.")
-    yield from ((lines, Place()) for lines in cutter.flush())
+    yield from ((lines, Bookmark()) for lines in cutter.flush())
 
 
 def _arrivals(path: str) -> Iterator[bytes]:

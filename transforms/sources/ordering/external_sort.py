@@ -18,13 +18,15 @@ from numpy.typing import NDArray
 from transforms import files
 from transforms.sources.chunks import BLOCK_BYTES, ReadOptions
 from transforms.sources.files.splits import Split, read_split
-from transforms.sources.ordering.runs import Key, Run, in_post_order, key_at, read_pages, write_run
+from transforms.sources.ordering.runs import (
+    PostKey,
+    SortedRun,
+    in_post_order,
+    key_at,
+    read_pages,
+    write_run,
+)
 from transforms.threads import ahead
-
-__all__ = [
-    *("BatchPlan", "Staged", "in_post_order", "load_batch"),
-    *("plan_batches", "read_rejected", "stage_split", "time_sample"),
-]
 
 RUN_BYTES = 20 << 20
 BATCH_BYTES = 16 << 20
@@ -40,7 +42,7 @@ class Staged:
     rows: int = 0
     rejected: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
-    runs: list[Run] = field(default_factory=list)
+    runs: list[SortedRun] = field(default_factory=list)
     rejected_paths: list[str] = field(default_factory=list)
 
 
@@ -49,8 +51,8 @@ class BatchPlan:
     """The rows from key `start` up to key `end`, and the pages that may hold some of them."""
 
     number: int
-    start: Key
-    end: Key | None
+    start: PostKey
+    end: PostKey | None
     pages: list[tuple[str, int, int]]
 
 
@@ -64,7 +66,7 @@ def stage_split(
     staged = Staged(split.number)
     # Two attempts at one split must not write the same files.
     stem = files.join(scratch, f"{split.number:05}-{uuid.uuid4().hex[:12]}")
-    rows, rejected = _Pile(), _Pile()
+    rows, rejected = _TablePile(), _TablePile()
 
     def store(run_bytes: int, rejected_bytes: int) -> None:
         if rows.size > run_bytes:
@@ -104,7 +106,7 @@ def plan_batches(staged: Sequence[Staged], batch_rows: int) -> list[BatchPlan]:
         for page, key in enumerate(run.first_keys)
         for rows in [min(run.page_rows, run.rows - page * run.page_rows)]
     )
-    starts: list[Key] = []
+    starts: list[PostKey] = []
     filled = float(batch_rows)
     for key, weight in pages:
         if filled >= batch_rows and starts[-1:] != [key]:
@@ -157,16 +159,16 @@ def time_sample(staged: Sequence[Staged]) -> NDArray[np.int64]:
     return np.concatenate(sample)
 
 
-def _before(time: int) -> Key:
+def _before(time: int) -> PostKey:
     return time, -1, "", "", ""
 
 
-def _pages_between(run: Run, start: Key, end: Key | None) -> tuple[int, int]:
+def _pages_between(run: SortedRun, start: PostKey, end: PostKey | None) -> tuple[int, int]:
     first = max(0, bisect_left(run.first_keys, start) - 1)
     return first, bisect_left(run.first_keys, end) if end else len(run.first_keys)
 
 
-class _Pile:
+class _TablePile:
     def __init__(self) -> None:
         self.tables: list[pa.Table] = []
         self.size = 0

@@ -12,7 +12,7 @@ from transforms.sources.chunks import times_of
 
 # A row's place in the order, as Python compares it. With the text shortened, several rows may
 # share a key, but a later row never has a smaller one.
-Key = tuple[int, int, str, str, str]
+PostKey = tuple[int, int, str, str, str]
 
 _PAGE_ROWS = 512
 _PAGE_BYTES = 256 << 10
@@ -22,15 +22,15 @@ _NOT_A_NUMBER = 2**31 - 1
 
 
 @dataclass(frozen=True)
-class Run:
+class SortedRun:
     """An Arrow file of sorted rows in pages of equal length, with the times again beside it."""
 
     path: str
     rows: int
     size: int
     page_rows: int
-    first_keys: list[Key]  # of each page
-    last_key: Key
+    first_keys: list[PostKey]  # of each page
+    last_key: PostKey
 
     def read_times(self, first_page: int, end_page: int) -> NDArray[np.int64]:
         with files.open_bytes(f"{self.path}.times") as file:
@@ -44,11 +44,11 @@ def in_post_order(rows: pa.Table) -> pa.Table:
     return rows if order is None else rows.take(order)
 
 
-def key_at(rows: pa.Table, row: int) -> Key:
+def key_at(rows: pa.Table, row: int) -> PostKey:
     return _key(rows["created_at"][row].value, rows["id"][row].as_py(), rows["text"][row].as_py())
 
 
-def write_run(rows: pa.Table, path: str) -> Run:
+def write_run(rows: pa.Table, path: str) -> SortedRun:
     """Sort and store rows. They should be in one piece, or every `take` would first join them."""
     order, count, size = _order(rows), rows.num_rows, rows.nbytes
     page_rows = max(1, min(_PAGE_ROWS, _PAGE_BYTES * count // size))
@@ -66,7 +66,7 @@ def write_run(rows: pa.Table, path: str) -> Run:
     marks = rows.take(marked if order is None else order[marked])
     columns = times_of(marks).tolist(), marks["id"].to_pylist(), marks["text"].to_pylist()
     *first_keys, last_key = map(_key, *columns)
-    return Run(path, count, size, page_rows, first_keys, last_key)
+    return SortedRun(path, count, size, page_rows, first_keys, last_key)
 
 
 def read_pages(path: str, first_page: int = 0, end_page: int | None = None) -> list[pa.RecordBatch]:
@@ -77,7 +77,7 @@ def read_pages(path: str, first_page: int = 0, end_page: int | None = None) -> l
         return [reader.get_batch(page) for page in pages]
 
 
-def _key(time: int, identifier: str, text: str) -> Key:
+def _key(time: int, identifier: str, text: str) -> PostKey:
     """Must order rows as `_order` does."""
     digits = identifier.lstrip("0")
     if identifier.isascii() and identifier.isdecimal():

@@ -40,7 +40,7 @@ class Origin:
 
 
 @dataclass
-class Batch:
+class RawRecords:
     """`cells` has `position` and a column for each role in use, with times still as written.
 
     An id is null where a record has no such field, and empty where the field is blank.
@@ -62,7 +62,7 @@ class Batch:
         self.rejected.append((source, position, well_formed(reason), well_formed(raw)))
 
 
-def fields_not_found(batch: Batch, options: ReadOptions) -> dict[str, str]:
+def fields_not_found(batch: RawRecords, options: ReadOptions) -> dict[str, str]:
     """The named id and key fields that no record of the batch has, by role."""
     columns = zip(batch.cells.column_names, batch.cells.columns, strict=True) if batch.cells else ()
     found = [role for role, column in columns if column.null_count < len(column)]
@@ -75,7 +75,7 @@ def well_formed(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text)
 
 
-def as_text(value: object) -> str | None:
+def value_as_text(value: object) -> str | None:
     """A single value as people would write it. Lists and objects raise `TypeError`."""
     if isinstance(value, str):
         return well_formed(value)
@@ -126,7 +126,7 @@ def written_times(cells: pa.Table) -> pa.Array:
     return pc.if_else(is_clock, pc.binary_join_element_wise(days, clocks, " "), whole)
 
 
-def finish(batch: Batch, options: ReadOptions, date_order: Callable[[], str | None]) -> Chunk:
+def finish(batch: RawRecords, options: ReadOptions, date_order: Callable[[], str | None]) -> Chunk:
     """Give every record an id and a time, or set it aside."""
     cells = batch.cells
     if cells is None or not cells.num_rows:
@@ -151,7 +151,7 @@ def finish(batch: Batch, options: ReadOptions, date_order: Callable[[], str | No
     return Chunk(rows, rejected, dict(batch.skipped), batch.stored_bytes)
 
 
-def _reject_times(batch: Batch, cells: pa.Table, problems: Any, options: ReadOptions) -> None:
+def _reject_times(batch: RawRecords, cells: pa.Table, problems: Any, options: ReadOptions) -> None:
     cells = cells.set_column(
         cells.column_names.index("time"), "time", cells["time"].cast(pa.string())
     )
@@ -184,7 +184,7 @@ def _ids(cells: pa.Table, origin: Origin) -> pa.ChunkedArray:
 
 
 def _strings(column: pa.Array) -> pa.Array:
-    """`as_text` for a column, with an empty string for a missing value."""
+    """`value_as_text` for a column, with an empty string for a missing value."""
     if pa.types.is_dictionary(column.type):
         return _strings(column.dictionary).take(column.indices).fill_null("")
     if pa.types.is_floating(column.type):

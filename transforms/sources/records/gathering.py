@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from transforms.sources.chunks import ReadOptions
 from transforms.sources.platforms.layouts import Record, Unpacker, unpacker_for, wrapped_records
-from transforms.sources.records.batches import Batch, Origin, as_json, as_text
+from transforms.sources.records.batches import Origin, RawRecords, as_json, value_as_text
 from transforms.sources.records.fields import FieldError, Fields, recognise
 
 _ROLES = Fields._fields
@@ -18,7 +18,7 @@ _MAX_WRAPPERS = 3
 _WRONG_TYPE = "the {} is not a string or a number"
 
 
-class Shape(NamedTuple):
+class RecordShape(NamedTuple):
     """What to do with any record that has a certain list of fields."""
 
     unpack: Unpacker | None
@@ -28,13 +28,13 @@ class Shape(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def shape_of(names: tuple[str, ...], options: ReadOptions) -> Shape:
+def shape_of(names: tuple[str, ...], options: ReadOptions) -> RecordShape:
     try:
         fields = recognise(names, options)
     except FieldError as error:
-        return Shape(unpacker_for(names), None, str(error), tuple)
+        return RecordShape(unpacker_for(names), None, str(error), tuple)
     pick = itemgetter(*(role[0] if role else _ABSENT for role in fields))
-    return Shape(unpacker_for(names), fields, "", pick)
+    return RecordShape(unpacker_for(names), fields, "", pick)
 
 
 def nested_names(options: ReadOptions) -> list[str]:
@@ -46,10 +46,10 @@ class Gatherer:
     """Collects records into a batch."""
 
     def __init__(self, origin: Origin, options: ReadOptions) -> None:
-        self.batch = Batch(origin)
+        self.batch = RawRecords(origin)
         self.options = options
         self.paths = nested_names(options)
-        self.shapes: dict[tuple[str, ...], Shape] = {}  # quicker than hashing the options too
+        self.shapes: dict[tuple[str, ...], RecordShape] = {}  # quicker than hashing the options too
         self.positions: list[int] = []
         self.rows: list[tuple[Any, ...]] = []
 
@@ -72,7 +72,7 @@ class Gatherer:
         for part, post in enumerate(posts, 1):
             self._add_post(position, post, part if len(posts) > 1 else None)
 
-    def finish(self) -> Batch:
+    def finish(self) -> RawRecords:
         columns = list(zip(*self.rows, strict=True)) or [()] * len(_ROLES)
         wrong: dict[int, str] = {}
         cells = pa.table(
@@ -88,7 +88,7 @@ class Gatherer:
         self.batch.cells = cells.filter(pa.array(kept)) if kept else cells
         return self.batch
 
-    def _shape(self, record: Record) -> Shape:
+    def _shape(self, record: Record) -> RecordShape:
         for path in self.paths:
             if path not in record and (value := _follow(record, path)) is not _ABSENT:
                 record[path] = value
@@ -172,7 +172,7 @@ def _strings(values: Sequence[Any], role: str, wrong: dict[int, str]) -> pa.Arra
     for index, value in enumerate(values):
         if type(value) is not str or not value.isascii():
             try:
-                texts[index] = as_text(value)
+                texts[index] = value_as_text(value)
             except TypeError:
                 texts[index] = None
                 wrong.setdefault(index, role)

@@ -31,14 +31,14 @@ _EARLIEST, _LATEST = np.array(["1000", "9999"], "datetime64[us]").astype(np.int6
 _SERIAL_OF_1970 = 25_569
 
 
-class Times(NamedTuple):
+class ParsedTimes(NamedTuple):
     microseconds: Integers
     problems: NDArray[np.int8]  # FINE, or why that row has no time
 
 
 def parse_times(
     written: pa.Array, date_order: Callable[[], str | None], *, spreadsheet: bool = False
-) -> Times:
+) -> ParsedTimes:
     """Read strings or timestamps. `date_order` is asked only if a date such as 1/2/24 appears."""
     times = _cast(written) or _parse_forms(written, date_order, spreadsheet)
     outside = (times.microseconds < _EARLIEST) | (times.microseconds >= _LATEST)
@@ -50,7 +50,7 @@ def order_shown(written: pa.Array) -> str | None:
     """The order of day and month, if one of these dates can be read in one way only."""
     if not pa.types.is_string(written.type):
         return None
-    column = _Column(written)
+    column = _WrittenTimes(written)
     either = column.of_form("kind") == EITHER_ORDER
     first, second = column.number("day"), column.number("month")
     for order, day, month in [(DAY_FIRST, first, second), (MONTH_FIRST, second, first)]:
@@ -59,21 +59,21 @@ def order_shown(written: pa.Array) -> str | None:
     return None
 
 
-def _cast(written: pa.Array) -> Times | None:
+def _cast(written: pa.Array) -> ParsedTimes | None:
     """Arrow's own conversion, for timestamps and for a column that is all in ISO 8601."""
     if pa.types.is_timestamp(written.type):
         values = written.cast(TIME, safe=False).cast(pa.int64()).fill_null(0).to_numpy()
-        return Times(values, _flags(written.is_null()).astype(np.int8) * np.int8(MISSING))
+        return ParsedTimes(values, _flags(written.is_null()).astype(np.int8) * np.int8(MISSING))
     if not written.null_count:
         for target in (TIME, pa.timestamp("us")):
             with suppress(pa.ArrowInvalid):
                 written[:1].cast(target)  # to fail on a whole column takes long
                 values = written.cast(target).view(pa.int64()).to_numpy()
-                return Times(values, np.zeros(len(values), np.int8))
+                return ParsedTimes(values, np.zeros(len(values), np.int8))
     return None
 
 
-class _Column:
+class _WrittenTimes:
     """Strings with the layout of each one's form."""
 
     def __init__(self, written: pa.Array) -> None:
@@ -108,8 +108,8 @@ class _Column:
 
 def _parse_forms(
     written: pa.Array, date_order: Callable[[], str | None], spreadsheet: bool
-) -> Times:
-    column = _Column(written)
+) -> ParsedTimes:
+    column = _WrittenTimes(written)
     kinds = column.of_form("kind")
     day, month = column.number("day"), column.number("month") + column.of_form("named_month")
     either, doubts = kinds == EITHER_ORDER, np.zeros(len(kinds), np.int8)
@@ -135,7 +135,7 @@ def _parse_forms(
 
     problems = np.where(valid, doubts, UNREADABLE).astype(np.int8)
     problems[_flags(pc.equal(column.strings, ""))] = MISSING
-    return Times(values, problems)
+    return ParsedTimes(values, problems)
 
 
 def _days(year: Integers, month: Integers, day: Integers) -> tuple[Integers, Mask]:
@@ -147,7 +147,7 @@ def _days(year: Integers, month: Integers, day: Integers) -> tuple[Integers, Mas
     return first + day - 1, (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
 
 
-def _clock(column: _Column) -> tuple[Integers, Mask]:
+def _clock(column: _WrittenTimes) -> tuple[Integers, Mask]:
     """Microseconds from the date's midnight in UTC."""
     hour, minute, second = (column.number(name) for name in ("hour", "minute", "second"))
     half_day, zone_h, zone_m = column.of_form("half_day"), *map(column.number, NUMBERS[-2:])

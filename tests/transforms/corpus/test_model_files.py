@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tests.transforms.corpus.helper import staged, themed_rows
-from transforms.corpus.model import load_model, save_model
+from transforms.corpus.model_files import load_model, save_model
 from transforms.corpus.sample import draw_sample
 from transforms.errors import UserError
 from transforms.lda.method import Lda
