@@ -14,6 +14,7 @@ from transforms.output.schemas import REJECTED, TIME
 BLOCK_BYTES = 4 << 20  # few, long calls into Arrow: each return has to wait for the GIL
 MAX_RECORD_BYTES = 32 << 20
 MAX_RAW_CHARACTERS = 10_000
+_QUOTED_CHARACTERS = 100
 
 TOO_LONG = f"the record is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB"
 NOT_JSON = "the record is not valid JSON"
@@ -76,5 +77,5 @@ def nothing_usable(rejected: pa.Table, skipped: Mapping[str, int]) -> UserError:
     source = "the pipe" if first["source"] == "-" else first["source"]
     return UserError(
         f"No usable record in {source}: {reason}. "
-        f"Record {first['position']:,} starts {first['raw'][:100]!r}."
+        f"Record {first['position']:,} starts {first['raw'][:_QUOTED_CHARACTERS]!r}."
     )

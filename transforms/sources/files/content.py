@@ -6,7 +6,7 @@ import lzma
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
 
 from isal import igzip_lib
 
@@ -21,16 +21,35 @@ else:
 COMPRESSED_ENDINGS = (".gz", ".gzip", ".bz2", ".zst", ".zstd", ".xz")
 NOT_UTF8 = "the bytes are not UTF-8; name the encoding with --encoding, such as cp1252 or cp1256"
 
-_LONGEST_MAGIC = 6
-_FIRST_SIP = 1 << 14
-_DAMAGE: tuple[Any, ...] = (OSError, igzip_lib.IsalError, lzma.LZMAError, zstd.ZstdError)
+MAGIC_BYTES = 6  # enough to tell every kind of compression
+_FIRST_FEED_BYTES, _FEED_GROWTH = 1 << 14, 8
+_ZSTD_WINDOW_BITS = 31  # as `zstd --long=31` writes
+_BINARY_TEST_BYTES = 1024
+_PARTS_FOR_RAW = 4  # of a line that is too long, which is only quoted
+_MAX_CONTROL_SHARE = 0.1
+_CONTROL_BYTES = bytes(range(ord("\b")))
+_DAMAGE = (OSError, igzip_lib.IsalError, lzma.LZMAError, zstd.ZstdError)
 
 
-def _zstd() -> Any:
-    return zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 31})
+class _Decompressor(Protocol):
+    """What the four libraries' decompressors of one member have in common."""
+
+    @property
+    def eof(self) -> bool: ...
+    @property
+    def needs_input(self) -> bool: ...
+    @property
+    def unused_data(self) -> bytes: ...
+    def decompress(self, data: memoryview, max_length: int, /) -> bytes: ...
 
 
-_DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
+def _zstd() -> _Decompressor:
+    return zstd.ZstdDecompressor(
+        options={zstd.DecompressionParameter.window_log_max: _ZSTD_WINDOW_BITS}
+    )
+
+
+_DECOMPRESSORS: dict[bytes, Callable[[], _Decompressor]] = {
     b"\x1f\x8b": lambda: igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP),
     **{b"BZh%d1A" % level: bz2.BZ2Decompressor for level in range(1, 10)},
     b"\x28\xb5\x2f\xfd": _zstd,
@@ -48,11 +67,15 @@ def is_compressed(head: bytes) -> bool:
 
 
 def decompressed(pieces: Iterable[bytes], source: str) -> Iterator[bytes]:
-    """Undo gzip, bzip2, zstd or xz, known by their first bytes. Anything else passes through."""
+    """Undo gzip, bzip2, zstd or xz, known by their first bytes. Anything else passes through.
+
+    The libraries' file objects will not do. They drop their last block when the data is cut off,
+    wait for a full one from a pipe, and may take a damaged member for the end of the file.
+    """
     pieces, head = iter(pieces), b""
     for piece in pieces:
         head += piece
-        if len(head) >= _LONGEST_MAGIC:
+        if len(head) >= MAGIC_BYTES:
             break
         yield b""
     pieces = chain([head], pieces)
@@ -60,7 +83,7 @@ def decompressed(pieces: Iterable[bytes], source: str) -> Iterator[bytes]:
     if start is None:
         yield from pieces
         return
-    member, sip = None, _FIRST_SIP
+    member, feed_bytes = None, _FIRST_FEED_BYTES
     for piece in pieces:
         rest, output, size = memoryview(piece), [], 0
         while rest or (member and not member.needs_input):
@@ -68,14 +91,18 @@ def decompressed(pieces: Iterable[bytes], source: str) -> Iterator[bytes]:
                 if not rest[0]:  # padding
                     rest = rest[1:]
                     continue
-                # What follows a member is copied, so small members get their input in sips.
-                member, sip = start(), _FIRST_SIP
-            taken = rest[: sip if member.needs_input else 0]
+                # What follows a member is copied, so a member is fed only a little at first.
+                member, feed_bytes = start(), _FIRST_FEED_BYTES
+            taken = rest[: feed_bytes if member.needs_input else 0]
             try:
                 output.append(member.decompress(taken, BLOCK_BYTES - size))
-            except _DAMAGE as error:
+            except _DAMAGE as error:  # type: ignore[misc]  # isal's stub calls its class a value
                 raise UserError(f"{source} is damaged ({error}). Get a new copy.") from None
-            rest, size, sip = rest[len(taken) :], size + len(output[-1]), min(8 * sip, BLOCK_BYTES)
+            rest, size, feed_bytes = (
+                rest[len(taken) :],
+                size + len(output[-1]),
+                min(_FEED_GROWTH * feed_bytes, BLOCK_BYTES),
+            )
             if member.eof:
                 unread = len(rest) + len(member.unused_data)
                 rest, member = memoryview(piece)[len(piece) - unread :], None
@@ -113,9 +140,10 @@ def transcoded(pieces: Iterable[bytes], encoding: str | None, source: str) -> It
 
 def is_binary(head: bytes) -> bool:
     """UTF-16 can be valid UTF-8 too, but it is full of control bytes."""
-    head = head[:1024].rstrip(b"\0")
-    controls = len(head) - len(head.translate(None, bytes(range(8))))
-    return 10 * controls > len(head) or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    head = head[:_BINARY_TEST_BYTES].rstrip(b"\0")
+    controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
+    has_utf16_mark = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return has_utf16_mark or controls > _MAX_CONTROL_SHARE * len(head)
 
 
 def undecodable(source: str, encoding: str | None = None) -> UserError:
@@ -142,7 +170,7 @@ class LineCutter:
         if self.size + len(piece) > MAX_RECORD_BYTES:
             end = piece.find(b"\n")
             if self.size + (len(piece) if end < 0 else end) > MAX_RECORD_BYTES:
-                self.parts = [b"".join([*self.parts[:4], piece])[:MAX_RAW_CHARACTERS]]
+                self.parts = [b"".join([*self.parts[:_PARTS_FOR_RAW], piece])[:MAX_RAW_CHARACTERS]]
                 self.size += len(piece) if end < 0 else end + 1
                 if end < 0:
                     return

@@ -1,7 +1,7 @@
 """A block of CSV or TSV at Arrow's speed, with the same result as `csv_rows` gives."""
 
 import codecs
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -25,7 +25,9 @@ class CsvBlock(NamedTuple):
     def of_rows(cls, rows: list[CsvRow], width: int) -> "CsvBlock":
         return cls(len(rows), [pa.array([], pa.string())] * width, dict(enumerate(rows)))
 
-    def fitted(self, needed: int) -> tuple[list[pa.Array], NDArray, list[tuple[int, str, str]]]:
+    def fitted(
+        self, needed: int
+    ) -> tuple[list[pa.Array], NDArray[np.intp], list[tuple[int, str, str]]]:
         """The columns and numbers of the rows with `needed` cells or more, and the other rows."""
         width = len(self.columns)
         kept, refused = {}, []
@@ -78,7 +80,7 @@ def _end_of_proper_rows(data: NDArray[np.uint8], separator: int) -> int:
 def _read(data: bytes, end: int, dialect: Dialect, quote: str | bool) -> CsvBlock:
     odd = {}
 
-    def read_alone(row: Any) -> str:
+    def read_alone(row: pyarrow.csv.InvalidRow) -> str:
         odd[row.number - 1] = next(dialect.rows(lines_of(row.text.encode()), final=True))
         return "skip"
 

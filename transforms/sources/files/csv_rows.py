@@ -6,10 +6,12 @@ import io
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
-from transforms.sources.chunks import MAX_RECORD_BYTES, TOO_LONG
+from transforms.sources.chunks import MAX_RECORD_BYTES
 
+# Longer lines are rejected before they come here.
 csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
 
 BAD_QUOTES = 'the row has a quote that is not closed, or not written as ""'
@@ -37,7 +39,8 @@ class Dialect:
         start = 0
         while start < len(lines):
             first = start
-            reader = self._reader(map(lines.__getitem__, range(first, len(lines))), strict=True)
+            rest = map(lines.__getitem__, range(first, len(lines)))
+            reader = csv.reader(rest, delimiter=self.separator, skipinitialspace=True, strict=True)
             try:
                 for cells in reader:
                     end = first + reader.line_num
@@ -50,18 +53,11 @@ class Dialect:
                     start = end
                 else:
                     return
-            except csv.Error as error:
-                if not final and "end of data" in str(error):
-                    return
-                if "field limit" in str(error) and reader.line_num == start - first + 1:
-                    yield CsvRow([], TOO_LONG, [lines[start]])
-                    start += 1
-                    continue
+            except csv.Error:
+                if not final and first + reader.line_num == len(lines):
+                    return  # the next lines may close its quote
             yield self._alone(lines[start])
             start += 1
-
-    def _reader(self, lines: Any, **more: Any) -> Any:
-        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, **more)
 
     def _are_rows(self, lines: list[str]) -> bool:
         """Many TSV files know no quoting: two texts with a quote each are not one long text."""
@@ -70,12 +66,14 @@ class Dialect:
 
     def _alone(self, line: str) -> CsvRow:
         """Read a line with improper quotes in the ways that other programs write them."""
-        ways: list[dict[str, Any]] = [{"escapechar": "\\", "strict": True}]
+        bare = [line.rstrip("\r\n")]
+        read = partial(csv.reader, bare, delimiter=self.separator, skipinitialspace=True)
+        readers = [read(escapechar="\\", strict=True)]
         if self.separator == "\t" or line.count('"') % 2 == 0:
-            ways += [{"quoting": csv.QUOTE_NONE}, {}]
-        for way in ways:
+            readers += [read(quoting=csv.QUOTE_NONE), read()]
+        for reader in readers:
             with suppress(csv.Error):
-                cells = next(self._reader([line.rstrip("\r\n")], **way))
+                cells = next(reader)
                 if len(cells) == self.width or not self.width:
                     return CsvRow(cells, None, [line])
         return CsvRow([], BAD_QUOTES, [line])

@@ -16,6 +16,7 @@ from transforms.sources.records.fields import recognise_columns
 
 _SEPARATORS = ",\t;|"
 _HEAD_BYTES = 1 << 16
+_LINE_END_WITHIN = 1000  # bytes in which to look for the lone carriage returns of an old Mac
 
 
 def starts_with_header(head: bytes, options: ReadOptions) -> bool:
@@ -72,7 +73,11 @@ class _DelimitedFile:
         self.source = origin.source
         pieces = iter(pieces)
         head = next(pieces, b"")
-        if b"\r" in head[:1000] and b"\n" not in head[:1000] and b"\r\n" not in head:
+        if (
+            b"\r" in head[:_LINE_END_WITHIN]
+            and b"\n" not in head[:_LINE_END_WITHIN]
+            and b"\r\n" not in head
+        ):
             head, pieces = head.replace(b"\r", b"\n"), (p.replace(b"\r", b"\n") for p in pieces)
         self.header, self.dialect = _find_table(head, options)
         lines = lines_of(head[:_HEAD_BYTES], "surrogateescape")

@@ -26,6 +26,7 @@ from transforms.sources.records.batches import RawRecords
 
 HEAD_BYTES = 1 << 16
 MAX_PACKED_BYTES = 1 << 30
+_PARQUET_MAGIC, _ZIP_MAGIC, _XLS_MAGIC = b"PAR1", b"PK\3\4", b"\xd0\xcf\x11\xe0"
 
 # A comment, a code fence, or the assignment that starts an archive's tweets.js.
 _PREAMBLE = re.compile(rb"(?:\s|(?://|```)[^\n]*\n)*+(?:(?:var )?[\w.]+ *= *(?=\[))?")
@@ -51,7 +52,7 @@ class OpenedFile:
         self.file, self.stored, self.options = file, stored, options
         self.used = 0
         self.cut: content.CutOff | None = None
-        self.compressed = content.is_compressed(stored.read(8))
+        self.compressed = content.is_compressed(stored.read(content.MAGIC_BYTES))
         stored.seek(span.start if span else 0)
         self.pieces = self._stored(len(span) if span else file.size)
         if span:
@@ -59,9 +60,9 @@ class OpenedFile:
             return
         self.pieces = self._until_cut(content.decompressed(self.pieces, file.path))
         head = self._peek()
-        if head.startswith(b"PAR1"):
+        if head.startswith(_PARQUET_MAGIC):
             self.format = Format.PARQUET
-        elif head.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        elif head.startswith((_ZIP_MAGIC, _XLS_MAGIC)):
             self.format = Format.WORKBOOK
         else:
             self.pieces = content.transcoded(self.pieces, options.encoding, file.path)

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from transforms.errors import UserError
 from transforms.sources.files.content import Lines, whole_lines
 
-_STEPS = np.zeros(256, np.int8)
-_STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
+_TAIL_BYTES = 100  # in which the last bracket is looked for
+_DEPTH_CHANGES = np.zeros(256, np.int8)
+_DEPTH_CHANGES[list(b"[{")], _DEPTH_CHANGES[list(b"]}")] = 1, -1
 
 
 def records_as_lines(pieces: Iterable[bytes], source: str, *, array: bool) -> Iterator[Lines]:
@@ -23,7 +24,7 @@ def records_as_lines(pieces: Iterable[bytes], source: str, *, array: bool) -> It
 def _broken_between_records(pieces: Iterable[bytes], source: str, array: bool) -> Iterator[bytes]:
     scanner, last = _NestingScanner(), b""
     for piece in filter(None, pieces):
-        last = piece[-100:].rstrip()[-1:] or last
+        last = piece[-_TAIL_BYTES:].rstrip()[-1:] or last
         content = np.frombuffer(bytearray(piece.replace(b"\n", b" ")), np.uint8)
         places, steps, depths = scanner.structure(content)
         if array:
@@ -46,9 +47,11 @@ class _NestingScanner:
     quoted = False
     escaped = False  # the last piece ended with a backslash that applies to the next byte
 
-    def structure(self, content: NDArray[np.uint8]) -> tuple[NDArray, NDArray, NDArray]:
+    def structure(
+        self, content: NDArray[np.uint8]
+    ) -> tuple[NDArray[np.intp], NDArray[np.int8], NDArray[np.int64]]:
         """The brackets and commas outside strings: their places, steps, and the depth after."""
-        folded = content | 0x20  # [ and ] become { and }
+        folded = content | (ord("{") - ord("["))  # [ and ] become { and }
         is_mark = (folded == ord("{")) | (folded == ord("}"))
         is_mark |= (content == ord('"')) | (content == ord(","))
         is_mark[self._escaped_places(content)] = False
@@ -57,7 +60,7 @@ class _NestingScanner:
         is_quote = marks == ord('"')
         quoted = np.logical_xor.accumulate(is_quote) ^ self.quoted
         outside = np.flatnonzero(~(quoted | is_quote))
-        steps = _STEPS[marks[outside]]
+        steps = _DEPTH_CHANGES[marks[outside]]
         depths = np.cumsum(steps, dtype=np.int64) + self.depth
         self.quoted = bool(quoted[-1]) if len(quoted) else self.quoted
         self.depth = int(depths[-1]) if len(depths) else self.depth

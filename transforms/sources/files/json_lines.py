@@ -31,6 +31,10 @@ _SAMPLED_LINES = 24
 _DEEPEST_FOR_ARROW = 6
 
 
+class NotUtf8(ValueError):
+    """A record is in another encoding, which the user can name."""
+
+
 class JsonLinesReader:
     """Reads consecutive blocks of one source. `position` counts the lines read so far."""
 
@@ -91,7 +95,7 @@ class JsonLinesReader:
                 record = parse_leniently(_without_last_commas(content.removeprefix(b"data: ")))
             except ValueError as error:
                 gatherer.batch.reject(position, str(error), line)
-                if str(error) == NOT_UTF8 and not self.warned:
+                if isinstance(error, NotUtf8) and not self.warned:
                     self.warned = True
                     log.warning(f"{self.origin.source}, line {position:,}: {NOT_UTF8}.")
             else:
@@ -112,12 +116,12 @@ def _without_last_commas(record: bytes) -> bytes:
     return record[:-1].rstrip().removesuffix(b",") + b"}" if record.endswith(b"}") else record
 
 
-def parse_leniently(line: bytes) -> Any:
+def parse_leniently(line: bytes) -> object:
     """Also accept NaN, half a surrogate pair and control characters. `ValueError` says why not."""
     try:
         text = codecs.utf_8_decode(line, "strict", False)[0]  # a cut may fall inside a character
     except UnicodeError:
-        raise ValueError(NOT_UTF8) from None
+        raise NotUtf8(NOT_UTF8) from None
     try:
         record = _LENIENT.decode(text)
     except RecursionError:

@@ -17,6 +17,7 @@ from transforms.sources.records.fields import Fields, recognise_columns, usual_t
 from transforms.sources.records.gathering import Gatherer
 
 _MOST_ROWS = 16_384
+_BUFFER_BYTES = 1 << 20
 
 
 def batches(
@@ -73,7 +74,7 @@ def row_group_ranges(file: BinaryIO, source: str, size: int) -> Iterator[tuple[i
 @contextmanager
 def _opened(file: BinaryIO, source: str) -> Iterator[pq.ParquetFile]:
     try:
-        yield pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        yield pq.ParquetFile(file, buffer_size=_BUFFER_BYTES, pre_buffer=False)
     except (pa.ArrowException, OSError) as error:
         cause = " ".join(str(error).split())
         raise UserError(f"{source} cannot be read as Parquet ({cause}). Write it again.") from None

@@ -23,6 +23,7 @@ from transforms.sources.records.fields import missing
 SPLIT_BYTES = 32 << 20
 _SPLIT_FILES = 2000
 _MOST_REJECTED_AT_START = 10_000
+_MAX_AMBIGUOUS_SHARE = 0.01  # of a file's dates, which are then rejected one by one
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,7 @@ class _DateOrder:
                     if len(rows) and not example:
                         row = int(rows[0])
                         example = f"record {batch.cells['position'][row]}, {written[row].as_py()!r}"
-        if doubtful > 1 and 100 * doubtful > total:
+        if doubtful > 1 and doubtful > _MAX_AMBIGUOUS_SHARE * total:
             raise UserError(f"{self.file.path}, {example}: {times.PROBLEMS[times.AMBIGUOUS]}.")
         return None
 

@@ -1,7 +1,7 @@
 """What CSV files and spreadsheets share: a header somewhere near the top, and rows of cells."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -35,7 +35,11 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
 
 
 def add_rows(
-    batch: RawRecords, columns: list[pa.Array], positions: NDArray, header: Header, fields: Fields
+    batch: RawRecords,
+    columns: list[pa.Array],
+    positions: NDArray[np.intp],
+    header: Header,
+    fields: Fields,
 ) -> None:
     """Give a batch its cells, skipping blank rows and the header where files were joined."""
     named = dict(reversed(list(zip(header.names, columns, strict=True))))
@@ -55,7 +59,7 @@ def add_rows(
     batch.cells = batch.cells.filter(kept)
 
 
-def as_records(header: Header, rows: Iterable[Sequence[str]]) -> Iterator[dict[str, Any]]:
+def as_records(header: Header, rows: Iterable[Sequence[str]]) -> Iterator[dict[str, str]]:
     for row in rows:
         if any(cell.strip() for cell in row):
             yield {name: cell for name, cell in zip(header.names, row, strict=False) if name}

@@ -6,11 +6,18 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
+from string import ascii_uppercase
 from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from transforms.errors import UserError
 from transforms.feedback import log
@@ -23,6 +30,7 @@ from transforms.sources.records.fields import recognise_columns
 MAX_UNPACKED_BYTES = 2 << 30
 MAX_CELLS = 100_000_000
 _BATCH_CELLS = 100_000
+_DIMENSION_WITHIN = 4096  # bytes from the start of a sheet's XML
 _DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 
 Sheet = tuple[str, Header, Iterator[list[str]]]
@@ -76,9 +84,17 @@ def _data_sheets(file: BinaryIO, source: str, options: ReadOptions) -> list[Shee
     return [sheet for sheet in sheets if sheet[1].likeness == best]
 
 
-def _rows(sheet: Any) -> Iterator[list[str]]:
+def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
     for row in sheet.iter_rows():
         yield [cell if type(cell) is str else value_as_text(cell) or "" for cell in row]
+
+
+def _column_number(letters: str) -> int:
+    """A is 1, Z is 26 and AA is 27."""
+    number = 0
+    for letter in letters:
+        number = number * len(ascii_uppercase) + ascii_uppercase.index(letter) + 1
+    return number
 
 
 def _check_size(file: BinaryIO, source: str) -> None:
@@ -90,8 +106,8 @@ def _check_size(file: BinaryIO, source: str) -> None:
         for part in parts:
             if part.filename.startswith("xl/worksheets/"):
                 with archive.open(part) as sheet:
-                    if corner := _DIMENSION.search(sheet.read(4096)):
-                        width = sum(26**n * (c - 64) for n, c in enumerate(corner[1][::-1]))
+                    if corner := _DIMENSION.search(sheet.read(_DIMENSION_WITHIN)):
+                        width = _column_number(corner[1].decode())
                         too_large |= width * int(corner[2]) > MAX_CELLS
     if too_large:
         raise UserError(

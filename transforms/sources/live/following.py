@@ -21,6 +21,7 @@ from transforms.sources.files.content import (
 )
 
 _MARK_BYTES = 1024
+_MARK_DIGITS = 32
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class _Cursor:
         return head == self.head and file.read(len(self.tail)) == self.tail
 
     def _bookmark(self, offset: int, tail: bytes) -> Bookmark:
-        mark = hashlib.sha256(self.head[:offset] + tail).hexdigest()[:32]
+        mark = hashlib.sha256(self.head[:offset] + tail).hexdigest()[:_MARK_DIGITS]
         return Bookmark(offset, mark) if offset else Bookmark()
 
 

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
@@ -29,7 +28,7 @@ _MOST_REJECTED_AT_START = 100
 _PIPE_BYTES = 1 << 20
 _QUEUED_READS = 16
 
-LivePosition = dict[str, Any]
+LivePosition = dict[str, int | str]  # the `line` count, and a bookmark's `offset` and `mark`
 
 
 def read_live(
@@ -42,12 +41,12 @@ def read_live(
     numbering of lines.
     """
     start = start or {"line": 0, **asdict(Bookmark())}
-    bookmark = Bookmark(start["offset"], start["mark"])
+    bookmark = Bookmark(int(start["offset"]), str(start["mark"]))
     if path == "-" or Path(path).is_fifo() or Path(path).is_char_device():
         blocks = _pipe_lines(path, options)
     else:
         blocks = _file_lines(path, options, bookmark, follow)
-    reader = JsonLinesReader(Origin(path, Path(path).name), options, start["line"])
+    reader = JsonLinesReader(Origin(path, Path(path).name), options, int(start["line"]))
     doubts: list[pa.Table] | None = None if start["line"] else []
     for block in blocks:
         if block is None:
@@ -74,7 +73,7 @@ def _file_lines(
     if not files.is_local(path) or not Path(path).is_file():
         raise UserError(f"--follow needs one local file, and {path} is none. Check the path.")
     with files.open_bytes(path) as file:
-        is_compressed = content.is_compressed(file.read(8))
+        is_compressed = content.is_compressed(file.read(content.MAGIC_BYTES))
     is_wide = not content.is_utf8(options.encoding) and b"\0" in "\n".encode(str(options.encoding))
     if is_compressed or is_wide:
         raise UserError(

@@ -32,6 +32,7 @@ RUN_BYTES = 20 << 20
 BATCH_BYTES = 16 << 20
 SAMPLE_SIZE = 10_000
 _PAGES_PER_SAMPLE_STEP = 1024
+_END_OF_TIME = 2**63 - 1
 
 
 @dataclass
@@ -143,7 +144,7 @@ def time_sample(staged: Sequence[Staged]) -> NDArray[np.int64]:
     page_times = sorted(key[0] for run in runs for key in run.first_keys)
     edges = sorted(set(page_times[::_PAGES_PER_SAMPLE_STEP]))
     sample, passed = [np.empty(0, np.int64)], 0
-    for start, end in pairwise([*edges, 2**63 - 1]):
+    for start, end in pairwise([*edges, _END_OF_TIME]):
         parts = []
         for run in runs:
             if run.first_keys[0][0] < end and run.last_key[0] >= start:

@@ -14,6 +14,7 @@ from transforms.sources.chunks import times_of
 # share a key, but a later row never has a smaller one.
 PostKey = tuple[int, int, str, str, str]
 
+_TIME = np.dtype("<i8")
 _PAGE_ROWS = 512
 _PAGE_BYTES = 256 << 10
 _PAGES_PER_WRITE = 32
@@ -34,8 +35,10 @@ class SortedRun:
 
     def read_times(self, first_page: int, end_page: int) -> NDArray[np.int64]:
         with files.open_bytes(f"{self.path}.times") as file:
-            file.seek(8 * self.page_rows * first_page)
-            return np.frombuffer(file.read(8 * self.page_rows * (end_page - first_page)), "<i8")
+            file.seek(_TIME.itemsize * self.page_rows * first_page)
+            return np.frombuffer(
+                file.read(_TIME.itemsize * self.page_rows * (end_page - first_page)), _TIME
+            )
 
 
 def in_post_order(rows: pa.Table) -> pa.Table:
@@ -62,7 +65,7 @@ def write_run(rows: pa.Table, path: str) -> SortedRun:
     times = times_of(rows)
     marked = np.append(np.arange(0, count, page_rows), count - 1)
     with files.creating(f"{path}.times", durable=False) as file:
-        file.write((times if order is None else times[order]).astype("<i8").tobytes())
+        file.write((times if order is None else times[order]).astype(_TIME).tobytes())
     marks = rows.take(marked if order is None else order[marked])
     columns = times_of(marks).tolist(), marks["id"].to_pylist(), marks["text"].to_pylist()
     *first_keys, last_key = map(_key, *columns)

@@ -77,7 +77,7 @@ def _objects(value: object) -> list[Record]:
     return [_object(item) for item in value] if isinstance(value, list) else []
 
 
-def _own_text(tweet: Record) -> Any:
+def _own_text(tweet: Record) -> object:
     return (
         _object(tweet.get("note_tweet")).get("text")
         or _object(tweet.get("extended_tweet")).get("full_text")

@@ -8,11 +8,11 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from transforms.errors import UserError
 from transforms.output.schemas import REJECTED, TIME
@@ -21,6 +21,7 @@ from transforms.sources.records import times
 from transforms.sources.records.fields import Fields
 
 EXACT_FLOATS = 2**53
+_MAX_UTF8_BYTES = 4  # of one character
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -56,7 +57,7 @@ class RawRecords:
 
     def reject(self, position: int, reason: str, raw: str | bytes, source: str = "") -> None:
         if isinstance(raw, bytes):
-            raw = raw[: 4 * MAX_RAW_CHARACTERS].decode(errors="backslashreplace")
+            raw = raw[: _MAX_UTF8_BYTES * MAX_RAW_CHARACTERS].decode(errors="backslashreplace")
         raw = raw[:MAX_RAW_CHARACTERS].rstrip("\r\n")
         source = well_formed(source or self.origin.source)
         self.rejected.append((source, position, well_formed(reason), well_formed(raw)))
@@ -92,14 +93,16 @@ def value_as_text(value: object) -> str | None:
     raise TypeError(type(value).__name__)
 
 
-def as_json(value: Any) -> str:
+def as_json(value: object) -> str:
     try:
         return json.dumps(value, ensure_ascii=False, default=str)
     except RecursionError:
         return ""
 
 
-def cells_of(table: pa.Table, fields: Fields, positions: Sequence[int] | Any) -> pa.Table:
+def cells_of(
+    table: pa.Table, fields: Fields, positions: Sequence[int] | NDArray[np.integer]
+) -> pa.Table:
     """Take a table's columns by role. The table may lack all but the first of a role's fields."""
     cells = {"position": pa.array(positions, pa.int64())}
     for role, names in fields._asdict().items():
@@ -122,7 +125,7 @@ def written_times(cells: pa.Table) -> pa.Array:
     clocks = pc.utf8_trim_whitespace(cells["clock"].combine_chunks().fill_null(""))
     days = pc.replace_substring_regex(dates, r"[T ]\d?\d:\d\d.*|\s+$", "")
     is_clock = pc.match_substring_regex(clocks, r"^(?i)\d?\d(:\d\d|\.\d\d(\.\d\d)?$| ?[ap]m)")
-    whole = pc.if_else(pc.greater_equal(pc.binary_length(clocks), 10), clocks, dates)
+    whole = pc.if_else(pc.greater_equal(pc.binary_length(clocks), len("2024-01-31")), clocks, dates)
     return pc.if_else(is_clock, pc.binary_join_element_wise(days, clocks, " "), whole)
 
 
@@ -147,11 +150,15 @@ def finish(batch: RawRecords, options: ReadOptions, date_order: Callable[[], str
         rows = pa.table(columns, options.schema)
         rows = rows if usable is None else rows.filter(usable)
     lines = sorted(batch.rejected)
-    rejected = pa.table([[line[n] for line in lines] for n in range(4)], schema=REJECTED)
+    rejected = pa.table(
+        [[line[n] for line in lines] for n in range(len(REJECTED))], schema=REJECTED
+    )
     return Chunk(rows, rejected, dict(batch.skipped), batch.stored_bytes)
 
 
-def _reject_times(batch: RawRecords, cells: pa.Table, problems: Any, options: ReadOptions) -> None:
+def _reject_times(
+    batch: RawRecords, cells: pa.Table, problems: NDArray[np.int8], options: ReadOptions
+) -> None:
     cells = cells.set_column(
         cells.column_names.index("time"), "time", cells["time"].cast(pa.string())
     )

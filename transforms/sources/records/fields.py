@@ -26,7 +26,7 @@ _OTHER_TEXTS = (
     ("content", "body", "abstract"),
     ("tweet", "message", "post", "comment", "review", "document", "article", "selftext"),
 )
-_MOST_LISTED = 30
+_MOST_LISTED, _LISTED_CHARACTERS = 30, 40
 
 
 class FieldError(UserError):
@@ -94,7 +94,7 @@ def count_roles(names: Sequence[str], options: ReadOptions) -> int:
 
 
 def missing(role: str, named: str | None, names: Sequence[str]) -> FieldError:
-    listed = [repr(name[:40])[1:-1] for name in names if name]
+    listed = [repr(name[:_LISTED_CHARACTERS])[1:-1] for name in names if name]
     seen = ", ".join(listed[:_MOST_LISTED]) + (", ..." if len(listed) > _MOST_LISTED else "")
     problem = f"there is no field {named!r}" if named else f"no {role} field was recognised"
     return FieldError(f"{problem} (fields seen: {seen or 'none'}); name one with --{role}-field")

@@ -24,7 +24,7 @@ class RecordShape(NamedTuple):
     unpack: Unpacker | None
     fields: Fields | None
     problem: str  # why there are no `fields`
-    pick: Callable[[Any], tuple[Any, ...]]  # the value of each role's first field
+    pick: Callable[[Record], tuple[object, ...]]  # the value of each role's first field
 
 
 @lru_cache(maxsize=4096)
@@ -53,7 +53,7 @@ class Gatherer:
         self.positions: list[int] = []
         self.rows: list[tuple[Any, ...]] = []
 
-    def add(self, position: int, record: Any) -> None:
+    def add(self, position: int, record: object) -> None:
         if type(record) is dict and not self.paths:
             shape = self.shapes.get(tuple(record))
             if shape and shape.fields and not shape.unpack:
@@ -97,7 +97,7 @@ class Gatherer:
             self.shapes[names] = shape_of(names, self.options)
         return self.shapes[names]
 
-    def _posts(self, record: Any, wrappers: int) -> list[Any]:
+    def _posts(self, record: object, wrappers: int) -> Sequence[object]:
         """The posts that a record holds: usually itself, but none for a notice."""
         inner = None
         if isinstance(record, dict):
@@ -116,7 +116,7 @@ class Gatherer:
             return [record]
         return [post for item in inner for post in self._posts(item, wrappers - 1)]
 
-    def _add_post(self, position: int, post: Any, part: int | None) -> None:
+    def _add_post(self, position: int, post: object, part: int | None) -> None:
         if not isinstance(post, dict):
             self._reject(position, "the record is not a JSON object", post)
             return
@@ -134,12 +134,12 @@ class Gatherer:
         self.positions.append(position)
         self.rows.append((identifier, *others))
 
-    def _reject(self, position: int, reason: str, record: Any) -> None:
+    def _reject(self, position: int, reason: str, record: object) -> None:
         raw = self.batch.raw
         self.batch.reject(position, reason, raw(position) if raw else as_json(record))
 
 
-def _first_value(record: Record, names: tuple[str, ...]) -> Any:
+def _first_value(record: Record, names: tuple[str, ...]) -> object:
     for name in names:
         value = record[name]
         if value is not None and value != "" and value == value:
@@ -147,7 +147,7 @@ def _first_value(record: Record, names: tuple[str, ...]) -> Any:
     return "" if names else None
 
 
-def _follow(value: Any, path: str) -> Any:
+def _follow(value: object, path: str) -> object:
     for step in path.split("."):
         if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
             value = value[int(step)]
@@ -158,7 +158,7 @@ def _follow(value: Any, path: str) -> Any:
     return value
 
 
-def _strings(values: Sequence[Any], role: str, wrong: dict[int, str]) -> pa.Array:
+def _strings(values: Sequence[object], role: str, wrong: dict[int, str]) -> pa.Array:
     """Convert a column, and note in `wrong` the rows whose value has no text form."""
     kinds = set(map(type, values)) - {type(None)}
     try:

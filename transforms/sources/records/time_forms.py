@@ -11,20 +11,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 UNKNOWN, NUMBER, CALENDAR, EITHER_ORDER = range(4)
+AM, PM = 1, 2
 
 NUMBERS = ("year", "month", "day", "hour", "minute", "second", "fraction", "zone_h", "zone_m")
 LAYOUT = np.dtype(
     [
         ("kind", np.int8),  # in EITHER_ORDER, `day` is the first number and `month` the second
         ("named_month", np.int8),
-        ("half_day", np.int8),  # 0, or 1 for AM and 2 for PM
+        ("half_day", np.int8),  # 0 on a 24-hour clock, or AM or PM
         ("zone_sign", np.int8),
         ("named_zone", np.int16),  # minutes east of UTC
         ("start", np.int8, len(NUMBERS)),
         ("digits", np.int8, len(NUMBERS)),
     ]
 )
-_MAX_BYTES = 100
+MAX_FORM_BYTES = 100
 
 # Not the `calendar` module's names, which follow the machine's locale.
 _MONTHS = (
@@ -85,13 +86,13 @@ def layout_of(form: str) -> NDArray[np.void]:
     if _NUMBER.fullmatch(lowered):
         layout["kind"] = NUMBER
     for kind, pattern in _FORMS:
-        if (match := pattern.fullmatch(lowered)) and len(form.encode()) <= _MAX_BYTES:
+        if (match := pattern.fullmatch(lowered)) and len(form.encode()) <= MAX_FORM_BYTES:
             parts = match.groupdict()
             name = parts.get("name")
             months = [n for n, month in enumerate(_MONTHS, 1) if name and month.startswith(name)]
             layout["kind"] = layout["kind"][0] or kind
             layout["named_month"] = months[0] if months else 0
-            layout["half_day"] = {"a": 1, "p": 2}.get(parts.get("half") or "", 0)
+            layout["half_day"] = {"a": AM, "p": PM}.get(parts.get("half") or "", 0)
             layout["zone_sign"] = -1 if parts.get("sign") == "-" else 1
             layout["named_zone"] = 60 * _ZONES[parts.get("zone") or "z"]
             for column, number in enumerate(NUMBERS):

@@ -10,7 +10,15 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from transforms.output.schemas import TIME
-from transforms.sources.records.time_forms import CALENDAR, EITHER_ORDER, NUMBER, NUMBERS, layout_of
+from transforms.sources.records.time_forms import (
+    CALENDAR,
+    EITHER_ORDER,
+    MAX_FORM_BYTES,
+    NUMBER,
+    NUMBERS,
+    PM,
+    layout_of,
+)
 
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -28,6 +36,14 @@ PROBLEMS = {
 }
 
 _EARLIEST, _LATEST = np.array(["1000", "9999"], "datetime64[us]").astype(np.int64)
+_SECOND = 1_000_000
+_DAY_SECONDS = 86_400
+_FIRST_SHORT_YEAR = 69  # 69 is 1969 and 68 is 2068, as in POSIX
+_BARE_DIGIT_YEARS = 1900, 2100  # in which 20240131 is a date, and not a count of seconds
+# A count since 1970 below each of these sizes is in the unit of that many microseconds.
+_UNITS_BY_SIZE = {1e11: 1e6, 1e14: 1e3, 1e17: 1, 1e20: 1e-3}
+_LEAST_SPREADSHEET_SECONDS = 1e8  # 1973
+_SERIAL_DAYS = 20_000, 80_000  # as a spreadsheet counts them, from 1954 to 2119
 _SERIAL_OF_1970 = 25_569
 
 
@@ -86,7 +102,7 @@ class _WrittenTimes:
         forms = pa.StringArray.from_buffers(len(written), offsets, pa.py_buffer(zeroed))
         encoded = forms.dictionary_encode()
         self.forms = encoded.indices.to_numpy().astype(np.intp)
-        distinct = pc.utf8_slice_codeunits(encoded.dictionary, 0, 200).to_pylist()
+        distinct = pc.utf8_slice_codeunits(encoded.dictionary, 0, 2 * MAX_FORM_BYTES).to_pylist()
         self.layouts = np.concatenate([layout_of(form) for form in [*distinct, ""]])
 
     def of_form(self, name: str) -> Integers:
@@ -124,11 +140,11 @@ def _parse_forms(
         day, month = np.where(swapped, month, day), np.where(swapped, day, month)
 
     year = column.number("year")
-    year += np.where(column.width("year") == 2, np.where(year < 69, 2000, 1900), 0)
+    year += np.where(column.width("year") == 2, np.where(year < _FIRST_SHORT_YEAR, 2000, 1900), 0)
     days, is_date = _days(year, month, day)
     clock, is_clock = _clock(column)
-    values = days * 86_400_000_000 + clock
-    valid = is_date & is_clock & ((kinds >= CALENDAR) | ((year >= 1900) & (year < 2100)))
+    values = days * _DAY_SECONDS * _SECOND + clock
+    valid = is_date & is_clock & ((kinds >= CALENDAR) | _within(year, *_BARE_DIGIT_YEARS))
     if (numeric := (kinds == NUMBER) & ~valid).any():
         numbers = pc.replace_substring(column.strings.filter(numeric), ",", ".").cast(pa.float64())
         values[numeric], valid[numeric] = _from_numbers(numbers.to_numpy(), spreadsheet)
@@ -155,22 +171,26 @@ def _clock(column: _WrittenTimes) -> tuple[Integers, Mask]:
         (hour == 24) & (minute + second + half_day == 0)
     )
     valid &= (minute < 60) & (second <= 60) & (zone_h < 24) & (zone_m < 60)
-    hour = np.where(half_day, hour % 12 + 12 * (half_day - 1), hour)
+    hour = np.where(half_day, hour % 12 + 12 * (half_day == PM), hour)
     east = column.of_form("zone_sign") * (zone_h * 60 + zone_m) + column.of_form("named_zone")
     fraction = column.number("fraction") * (10 ** np.arange(6, -1, -1))[column.width("fraction")]
-    return ((hour * 60 + minute - east) * 60 + second) * 1_000_000 + fraction, valid
+    return ((hour * 60 + minute - east) * 60 + second) * _SECOND + fraction, valid
 
 
 def _from_numbers(numbers: NDArray[np.float64], spreadsheet: bool) -> tuple[Integers, Mask]:
     """The size of a number gives its unit, for any time from 1973 to 5138."""
     size = np.abs(numbers)
-    values = numbers * np.select([size < 1e11, size < 1e14, size < 1e17], [1e6, 1e3, 1], 1e-3)
-    valid = size < 1e20
+    units = np.select([size < limit for limit in _UNITS_BY_SIZE], list(_UNITS_BY_SIZE.values()), 1)
+    values, valid = numbers * units, size < max(_UNITS_BY_SIZE)
     if spreadsheet:
-        serial = (numbers >= 20_000) & (numbers < 80_000)  # days, from 1954 to 2119
-        values[serial] = np.rint((numbers[serial] - _SERIAL_OF_1970) * 86_400) * 1e6
-        valid &= serial | (size >= 1e8) | (size == 0)
+        serial = _within(numbers, *_SERIAL_DAYS)
+        values[serial] = np.rint((numbers[serial] - _SERIAL_OF_1970) * _DAY_SECONDS) * _SECOND
+        valid &= serial | (size >= _LEAST_SPREADSHEET_SECONDS) | (size == 0)
     return np.rint(np.where(valid, values, 0)).astype(np.int64), valid
+
+
+def _within(values: NDArray[np.number], start: int, end: int) -> Mask:
+    return (values >= start) & (values < end)
 
 
 def _flags(mask: pa.Array) -> Mask:

@@ -132,6 +132,20 @@ def test_a_cut_off_gzip_file_gives_what_it_has(tmp_path, caplog):
     assert "cut off" in caplog.text
 
 
+def test_a_damaged_member_is_not_taken_for_the_end(tmp_path):
+    member = bz2.compress(jsonl([post(1)]))
+    with pytest.raises(UserError, match="damaged"):
+        read(write(tmp_path, "posts.jsonl.bz2", member + b"X" + member[1:]))
+
+
+def test_padding_between_members_loses_none(tmp_path):
+    members = [lzma.compress(jsonl([post(number)])) for number in (1, 2)]
+    assert read(write(tmp_path, "posts.jsonl.xz", bytes(4).join(members))).column("id") == [
+        "1",
+        "2",
+    ]
+
+
 def test_a_damaged_gzip_file_is_an_error(tmp_path):
     data = gzip.compress(jsonl(map(post, range(50))))
     with pytest.raises(UserError, match="damaged"):
@@ -173,6 +187,12 @@ def test_an_array_with_a_stray_quote_is_an_error(tmp_path):
     text = json.dumps([post(1), post(2), post(3)]).replace("post 2", 'post " 2')
     with pytest.raises(UserError, match="do not pair up"):
         read(write(tmp_path, "posts.json", text))
+
+
+def test_a_bad_element_of_an_array_affects_no_other(tmp_path):
+    text = json.dumps([post(1, likes=float("nan")), post(2, likes="?"), post(3)])
+    result = read(write(tmp_path, "posts.json", text.replace('"?"', "?")))
+    assert (result.column("id"), result.rejected_at) == (["1", "3"], [2])
 
 
 def test_an_array_of_strings_is_documents(tmp_path):

@@ -2,6 +2,7 @@ import gzip
 import json
 import os
 import sys
+from itertools import islice
 
 import pytest
 
@@ -70,6 +71,14 @@ def test_a_gzip_pipe(pipe):
     pipe.write(gzip.compress(posts(0, 300)))
     pipe.close()
     assert len(read_pipe().rows) == 300
+
+
+def test_a_gzip_pipe_delivers_what_was_flushed_while_open(pipe):
+    with gzip.open(pipe, "wb") as packed:
+        packed.write(posts(0, 3))
+        packed.flush()
+        chunks = islice(live.read_live("-", OPTIONS, follow=False), 5000)
+        assert len(next(chunk.rows for chunk, _ in chunks if chunk.rows)) == 3
 
 
 def test_a_pipe_of_csv_is_refused_while_open(pipe):
