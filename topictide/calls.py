@@ -9,13 +9,15 @@ import weakref
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from pipelines.cli.options import Parser
 from topictide.quiet import quiet_libraries
-from topictide.results import locate, open_run
+from topictide.results import Result, locate, open_run
 from topictide.tables import Data, input_paths
 from transforms.errors import UserError
+
+SomeResult = TypeVar("SomeResult", bound=Result)
 
 
 class _TemporaryFolder:
@@ -31,14 +33,18 @@ class _HeldPath(str):
 
     holder: _TemporaryFolder
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
         return str, (str(self),)
 
 
 def call(
-    parser: Parser, run: Callable[[argparse.Namespace], str], data: Data, keywords: dict[str, Any]
-) -> Any:
-    """Run a command with these keywords as its options, and open its folder."""
+    parser: Parser,
+    run: Callable[[argparse.Namespace], str],
+    data: Data,
+    keywords: dict[str, Any],
+    kind: type[SomeResult],
+) -> SomeResult:
+    """Run a command with these keywords as its options, and open its folder as that `kind`."""
     with quiet_libraries(), tempfile.TemporaryDirectory(prefix="topictide-") as inputs:
         staging, temporary = Path(inputs, "table.parquet"), None
         try:
@@ -48,7 +54,7 @@ def call(
             if not options.output and not keywords.get("resume"):
                 temporary = _TemporaryFolder()
                 options.output = temporary.path
-            result = open_run(run(options))
+            result = cast(SomeResult, open_run(run(options)))
         except BaseException as error:
             if temporary:
                 temporary.remove()

@@ -72,7 +72,7 @@ def stream(
     del options["data"], options["stop"], options["on_topics"]
     options |= {name: _written(options[name]) for name in _DURATIONS}
     run = partial(pipelines.stream.run, stop=stop, on_topics=on_topics)
-    return call(pipelines.stream.build_parser(), run, data, options)
+    return call(pipelines.stream.build_parser(), run, data, options, StreamResult)
 
 
 def lda(
@@ -99,14 +99,20 @@ def lda(
 ) -> CorpusResult:
     """Find the topics of a corpus by LDA, and label each by its frequent itemsets.
 
-        result = topictide.lda(frame, topics=10, text_field="abstract")
-
     `data` is a path, several, a DataFrame or an Arrow table. `stopwords` is a list or a file.
     `model` is an earlier result or its folder. With no `output`, the run's folder is temporary.
-    `topictide lda --help` explains the other keywords, and the defaults that None stands for.
+    `Lda` explains the method and its settings, and `topictide lda --help` the other keywords. None
+    stands for the default. A mistake in the input or the keywords raises `UserError`.
+
+    >>> import topictide
+    >>> texts = ["river flood warning"] * 12 + ["cup final goal"] * 8
+    >>> result = topictide.lda({"text": texts}, topics=2, alpha=0.1)
+    >>> result.topics.select(["label", "size"]).to_pylist()
+    [{'label': 'river flood warning', 'size': 12}, {'label': 'cup final goal', 'size': 8}]
     """
     options = dict(locals())
-    return call(pipelines.lda.build_parser(), pipelines.lda.run, options.pop("data"), options)
+    del options["data"]
+    return call(pipelines.lda.build_parser(), pipelines.lda.run, data, options, CorpusResult)
 
 
 def mfw(
@@ -132,13 +138,18 @@ def mfw(
 ) -> CorpusResult:
     """Cluster documents, and label each cluster by its maximal frequent wordsets.
 
-        result = topictide.mfw("news.csv", topics=7)
+    The keywords that `lda` also has work as they do there. `Mfw` explains the method and its
+    settings, and `topictide mfw --help` the other keywords. None stands for the default.
 
-    The keywords that `lda` also has work as they do there. `topictide mfw --help` explains the
-    others, and the defaults that None stands for.
+    >>> import topictide
+    >>> texts = ["river flood warning"] * 12 + ["cup final goal"] * 8
+    >>> result = topictide.mfw({"text": texts}, topics=2)
+    >>> result.topics.select(["label", "size"]).to_pylist()
+    [{'label': 'flood river warning', 'size': 12}, {'label': 'cup final goal', 'size': 8}]
     """
     options = dict(locals())
-    return call(pipelines.mfw.build_parser(), pipelines.mfw.run, options.pop("data"), options)
+    del options["data"]
+    return call(pipelines.mfw.build_parser(), pipelines.mfw.run, data, options, CorpusResult)
 
 
 def _written(duration: object) -> object:

@@ -38,7 +38,32 @@ _EXACT_IDS = {
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Result:
-    """A run's Arrow tables, the content of its `run.json`, and the paths of its files."""
+    """What `stream`, `lda` or `mfw` found, as Arrow tables in memory. `open_run` gives one too.
+
+    A result can stand for its folder wherever a path is taken. docs/output.md lists the columns.
+
+    Attributes:
+        pipeline: "stream", "lda" or "mfw".
+        status: "finished", "running", or "stopped" if a stream was interrupted.
+        topics: a row for each topic, or for a stream, for each topic in each timeslot.
+        assignments: a row for each text, with its `topic_id` or the `reason` that it has none.
+        rejected: the records that could not be read, each with its position and the reason.
+        settings: every setting as it was used, those chosen from the data too.
+        counts: the records `read`, and how many met each outcome, such as `clustered`.
+        skipped: the records that were no texts, such as delete notices, counted by kind.
+        metrics: the method's own figures, such as lda's perplexity.
+        warnings: what the run warned of.
+        folder: where the run's files are. It is temporary if the run was given no `output`.
+        report: the path of `report.html`, a page to open in a browser.
+
+    >>> import pyarrow as pa, topictide
+    >>> table = pa.table({"text": ["river flood"] * 3 + ["cup final"] * 2 + ["the"]})
+    >>> result = topictide.mfw(table, topics=2)
+    >>> result.counts["clustered"], result.counts["empty"]
+    (5, 1)
+    >>> result.join(table)["topic_id"].to_pylist()
+    [0, 0, 0, 1, 1, None]
+    """
 
     pipeline: str
     status: str
@@ -85,14 +110,31 @@ class Result:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class StreamResult(Result):
-    """A run of `stream`."""
+    """A `Result` of `stream`.
+
+    Attributes:
+        merges: a row for each time that a topic became part of another: the `time`, its
+            `topic_id`, and the topic that it was `merged_into`.
+    """
 
     merges: pa.Table
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class CorpusResult(Result):
-    """A run of `lda` or `mfw`. Give it as `model` to assign further documents to its topics."""
+    """A `Result` of `lda` or `mfw`. Give it as `model` to assign further documents to its topics.
+
+    Attributes:
+        itemsets: the sets of `words` that describe each topic, by `rank`. The `support` of one is
+            the number of training documents that have it.
+
+    >>> import topictide
+    >>> trained = topictide.mfw({"text": ["river flood"] * 3 + ["cup final"] * 2}, topics=2)
+    >>> trained.itemsets.select(["topic_id", "support"]).to_pylist()
+    [{'topic_id': 0, 'support': 3}, {'topic_id': 1, 'support': 2}]
+    >>> topictide.mfw({"text": ["the final"]}, model=trained).assignments["topic_id"].to_pylist()
+    [1]
+    """
 
     itemsets: pa.Table
 

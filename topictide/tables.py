@@ -19,7 +19,7 @@ from transforms.sources.records.batches import as_json, value_as_text, well_form
 class ArrowStream(Protocol):
     """An Arrow table, or a DataFrame or Series of pandas, polars and the like."""
 
-    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
 
 Location: TypeAlias = str | os.PathLike[str]
@@ -28,6 +28,7 @@ Data: TypeAlias = (
 )
 
 _GROUP_ROWS = 65_536
+_SHOWN_CHARACTERS = 60
 _UNFIT = (pa.ArrowException, TypeError, ValueError, OverflowError)
 
 
@@ -96,7 +97,8 @@ def _existing_or_patterns(paths: list[str]) -> list[str]:
         first = os.path.expanduser(paths[0])  # noqa: PTH111 (Path fails on an unknown ~name)
         if not os.path.exists(first) and not glob.glob(first, recursive=True):  # noqa: PTH110, PTH207
             raise UserError(
-                f"A list of strings names files, and there is no file {paths[0][:60]!r}. "
+                "A list of strings names files, and there is no file "
+                f"{paths[0][:_SHOWN_CHARACTERS]!r}. "
                 'If these are texts, give {"text": texts}.'
             )
     return paths

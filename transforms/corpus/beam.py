@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 import apache_beam as beam
 import pyarrow as pa
@@ -24,7 +24,7 @@ from transforms.corpus.assignments import (
 )
 from transforms.corpus.documents import Sample
 from transforms.corpus.method import Method
-from transforms.corpus.model import Model
+from transforms.corpus.model import JsonObject, Model
 from transforms.corpus.model_files import load_model, save_model
 from transforms.corpus.sample import draw_sample
 from transforms.corpus.shards import Shard
@@ -42,10 +42,40 @@ from transforms.text import TextOptions
 from transforms.threads import map_on_cores
 
 
-class Found(NamedTuple):
-    """Three PCollections of Arrow tables, and one of a single dict.
+class CorpusSummary(TypedDict):
+    """The parts of `run.json` that the graph knows."""
 
-    The summary has the `settings`, `counts`, `metrics` and `warnings` of `run.json`.
+    settings: JsonObject
+    counts: dict[str, int]
+    metrics: JsonObject
+    warnings: list[str]
+
+
+class Found(NamedTuple):
+    """The four PCollections that `FindLdaTopics` and `ClusterByWordsets` return.
+
+    The elements of the first three are Arrow tables of many rows, which
+    `beam.FlatMap(pa.Table.to_pylist)` turns into a dict for each row. docs/lda.md and docs/mfw.md
+    list the columns.
+
+    Attributes:
+        topics: a row for each topic, with its `topic_id`, `label`, `keywords`, `size` and
+            `examples`.
+        itemsets: a row for each set of `words` that describes a topic, with its `rank` there and
+            its `support`, the number of training documents that have it.
+        assignments: a row for each document, with its `topic_id` and `score`, or else the `reason`
+            that it has none.
+        summary: a single dict, with the `settings`, `counts`, `metrics` and `warnings` of the run.
+
+    >>> import apache_beam as beam
+    >>> from apache_beam.runners.portability.fn_api_runner import FnApiRunner
+    >>> from topictide import FindLdaTopics, Lda
+    >>> texts = ["river flood warning", "cup final goal", "the and of"]
+    >>> with beam.Pipeline(FnApiRunner()) as pipeline:
+    ...     documents = pipeline | beam.Create({"id": text, "text": text} for text in texts)
+    ...     found = documents | FindLdaTopics(Lda(topics=2))
+    ...     _ = found.summary | beam.Map(lambda summary: print(summary["counts"]))
+    {'read': 3, 'clustered': 2, 'empty': 1, 'duplicate': 0, 'stray': 0}
     """
 
     topics: beam.PCollection
@@ -179,7 +209,7 @@ class _Assign(beam.DoFn):
 
     def process(
         self, work: tuple[str, ShardGroup], surveys: Sequence[SurveyedSlice]
-    ) -> Iterator[Any]:
+    ) -> Iterator[pa.Table | TaggedOutput[Literal["tallies"], AssignmentTally]]:
         model_folder, group = work
         model = self._model = self._model or load_model(model_folder, self._method)
         results = map_on_cores(
@@ -199,7 +229,11 @@ def _describe(
     surveys: Sequence[SurveyedSlice],
     method: Method,
     scratch: str,
-) -> Iterator[Any]:
+) -> Iterator[
+    CorpusSummary
+    | TaggedOutput[Literal["topics"], pa.Table]
+    | TaggedOutput[Literal["itemsets"], pa.Table]
+]:
     if tally.outcomes.total() != sum(survey.rows for survey in surveys):
         raise UserError(
             "The runner lost documents between steps. Give a local one a single worker."
@@ -207,12 +241,8 @@ def _describe(
     model = load_model(model_folder, method)
     topics, itemsets = method.describe(model)
     counted = [
-        topic
-        | {
-            "size": tally.sizes[topic["topic_id"]],
-            "examples": list(tally.examples.get(topic["topic_id"], ())),
-        }
-        for topic in topics
+        topic | {"size": tally.sizes[topic_id], "examples": list(tally.examples.get(topic_id, ()))}
+        for topic_id, topic in enumerate(topics)
     ]
     yield TaggedOutput("topics", pa.Table.from_pylist(counted, method.topic_schema))
     yield TaggedOutput("itemsets", pa.Table.from_pylist(itemsets, method.itemset_schema))

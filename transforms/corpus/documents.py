@@ -12,6 +12,9 @@ from transforms.ragged import packed
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+# A share of the documents is rounded before it becomes a count, or 0.07 of 100 would be 8.
+SHARE_DECIMALS = 6
+
 
 class Documents(NamedTuple):
     """Document i is `terms[offsets[i]:offsets[i + 1]]`, in text order and with repeats."""

@@ -14,6 +14,7 @@ from transforms.corpus.model import Model
 from transforms.output import schemas
 
 NO_TOPIC = -1
+MAX_SEED = 2**32 - 1
 
 
 class SampleLimits(NamedTuple):
@@ -34,10 +35,10 @@ class AssignedTopics:
 
 
 class Description(NamedTuple):
-    """Rows as dicts. A topic has `topic_id`, `keywords`, `label` and what the method adds."""
+    """Rows as dicts. Topic n has the `topic_id` n, `keywords` and a `label`."""
 
-    topics: list[dict]
-    itemsets: list[dict]
+    topics: list[dict[str, object]]
+    itemsets: list[dict[str, object]]
 
 
 @dataclass(frozen=True, kw_only=True)

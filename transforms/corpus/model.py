@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from transforms.text import TextOptions
 
+JsonObject = dict[str, Any]  # as read from a user's file, until `Method.is_sound` has checked it
 Derived = TypeVar("Derived")
 
 
@@ -17,10 +18,10 @@ class Model:
     """Everything but `terms` and `arrays` must be plain JSON values."""
 
     terms: pa.StringArray  # the vocabulary that documents are numbered by; others are left out
-    arrays: dict[str, NDArray[Any]]
-    settings: dict[str, Any]  # every setting as used, for run.json
-    details: dict[str, Any] = field(default_factory=dict)  # the method's own, such as its labels
-    metrics: dict[str, Any] = field(default_factory=dict)  # for run.json
+    arrays: dict[str, np.ndarray]
+    settings: JsonObject  # every setting as used, for run.json
+    details: JsonObject = field(default_factory=dict)  # the method's own, such as its labels
+    metrics: JsonObject = field(default_factory=dict)  # for run.json
     warnings: list[str] = field(default_factory=list)  # for the log and run.json
     text: TextOptions = field(default_factory=TextOptions)  # set by `FindTopics`
     _derived: dict[Callable, Any] = field(default_factory=dict, repr=False, compare=False)

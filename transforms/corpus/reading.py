@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import NamedTuple
 
 import apache_beam as beam
 import pyarrow as pa
@@ -13,15 +13,15 @@ from transforms.corpus.staging import POSITION
 from transforms.feedback import report_progress
 from transforms.output.datasets import write_part
 from transforms.output.folder import SCRATCH
-from transforms.sources import ReadOptions, plan_splits, read_split
+from transforms.sources import ReadOptions, Split, read_split
 
 
 class ReadDocuments(beam.PTransform):
-    """Read files into tables of `id` and `text`, and their bad records into a run's rejected/."""
+    """Read splits into tables of `id` and `text`, and their bad records into a run's rejected/."""
 
-    def __init__(self, inputs: Sequence[str], options: ReadOptions, folder: str) -> None:
+    def __init__(self, splits: Sequence[Split], options: ReadOptions, folder: str) -> None:
         super().__init__()
-        self._splits = plan_splits(inputs, options)
+        self._splits = list(splits)
         self._options, self._folder = options, folder
 
     def expand(self, begin: beam.Pipeline) -> beam.PCollection:
@@ -29,18 +29,35 @@ class ReadDocuments(beam.PTransform):
         splits = begin | "Splits" >> beam.Create(self._splits)
         return splits | "Read" >> beam.ParDo(_Read(self._options, self._folder, total))
 
-    def unused(self) -> tuple[int, Counter[str]]:
-        """Once the pipeline has run: how many records were rejected, and the skipped by kind."""
-        rejected, skipped = 0, Counter[str]()
-        for split in self._splits:
-            counts = json.loads(files.read_bytes(_counts_path(self._folder, split.number)))
-            rejected += counts["rejected"]
-            skipped.update(counts["skipped"])
-        return rejected, skipped
+
+class RecordCounts(NamedTuple):
+    """What became of the records that were read."""
+
+    documents: int
+    rejected: int
+    skipped: Counter[str]  # by kind
 
 
-def _counts_path(folder: str, split: int) -> str:
-    return files.join(folder, SCRATCH, f"split-{split}.json")
+def count_records(folder: str, splits: Sequence[Split]) -> RecordCounts:
+    """Add up the splits, once `ReadDocuments` has read them all."""
+    counts = [
+        RecordCounts(*json.loads(files.read_bytes(_counts_path(folder, split)))) for split in splits
+    ]
+    return RecordCounts(
+        documents=sum(count.documents for count in counts),
+        rejected=sum(count.rejected for count in counts),
+        skipped=sum((Counter(count.skipped) for count in counts), Counter()),
+    )
+
+
+def has_no_documents(folder: str, splits: Sequence[Split]) -> bool:
+    """Whether every split was read to its end, and none gave a document."""
+    are_read = all(files.exists(_counts_path(folder, split)) for split in splits)
+    return are_read and not count_records(folder, splits).documents
+
+
+def _counts_path(folder: str, split: Split) -> str:
+    return files.join(folder, SCRATCH, f"split-{split.number}.json")
 
 
 class _Read(beam.DoFn):
@@ -48,16 +65,17 @@ class _Read(beam.DoFn):
         self._options, self._folder, self._total_bytes = options, folder, total_bytes
         self._done_bytes = 0
 
-    def process(self, split: Any) -> Iterator[pa.Table]:
-        rejected, skipped = 0, Counter[str]()
+    def process(self, split: Split) -> Iterator[pa.Table]:
+        documents, rejected, skipped = 0, 0, Counter[str]()
         for number, chunk in enumerate(read_split(split, self._options)):
             position = f"{split.number:08}-{number:08}"
             if len(chunk.rejected):
                 write_part(self._folder, "rejected", position, chunk.rejected)
+            documents += len(chunk.rows)
             rejected += len(chunk.rejected)
             skipped.update(chunk.skipped)
             self._done_bytes += chunk.stored_bytes
             report_progress("Reading bytes", self._done_bytes, self._total_bytes)
             yield chunk.rows.replace_schema_metadata({POSITION: position})
-        counts = json.dumps({"rejected": rejected, "skipped": skipped}).encode()
-        files.write_atomically(_counts_path(self._folder, split.number), counts, durable=False)
+        counts = json.dumps(RecordCounts(documents, rejected, skipped)).encode()
+        files.write_atomically(_counts_path(self._folder, split), counts, durable=False)

@@ -2,7 +2,6 @@
 
 import uuid
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,7 +22,7 @@ class Shard:
     rows: int
     text_bytes: int
 
-    def keys(self) -> dict[str, NDArray[Any]]:
+    def keys(self) -> dict[str, NDArray[np.integer]]:
         """Each row's `id_hash`, `text_hash` and `length` in tokens."""
         return load_numbers(f"{self.path}.keys")
 
@@ -60,7 +59,7 @@ def write_shard(rows: pa.Table, position: str, options: TextOptions, scratch: st
     return Shard(position, path, len(rows), texts.nbytes)
 
 
-def save_arrays(path: str, **arrays: pa.Array | NDArray[Any]) -> None:
+def save_arrays(path: str, **arrays: pa.Array | NDArray[np.integer]) -> None:
     """Store arrays of any lengths, as the lists of a one-row Arrow file."""
     batch = pa.record_batch(
         {name: pa.ListArray.from_arrays([0, len(array)], array) for name, array in arrays.items()}
@@ -77,5 +76,5 @@ def load_arrays(path: str) -> dict[str, pa.Array]:
     return {name: batch[name].values for name in batch.schema.names}
 
 
-def load_numbers(path: str) -> dict[str, NDArray[Any]]:
+def load_numbers(path: str) -> dict[str, NDArray[np.integer]]:
     return {name: array.to_numpy() for name, array in load_arrays(path).items()}

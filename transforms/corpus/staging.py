@@ -3,11 +3,11 @@
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
 
 import apache_beam as beam
 import pyarrow as pa
 from apache_beam.transforms.window import GlobalWindows
+from apache_beam.utils.windowed_value import WindowedValue
 
 from transforms.corpus.shards import Shard, write_shard
 from transforms.errors import UserError
@@ -17,6 +17,7 @@ from transforms.threads import core_count
 
 POSITION = b"topictide.position"  # in a table's metadata: sorts as the table stood in the input
 SHARD_BYTES, SHARD_ROWS = 2 << 20, 16_384
+_OFFSET_BYTES = 8  # what Arrow adds to a row's id and text, so that empty rows count too
 
 
 class StageDocuments(beam.PTransform):
@@ -44,7 +45,7 @@ class _Stage(beam.DoFn):
         self._loose: list[tuple[str, str]] = []
         self._loose_bytes = 0
 
-    def process(self, element: Mapping[str, Any] | pa.Table | pa.RecordBatch) -> Iterator[Shard]:
+    def process(self, element: Mapping[str, object] | pa.Table | pa.RecordBatch) -> Iterator[Shard]:
         if isinstance(element, pa.Table | pa.RecordBatch):
             _require_fields(element.schema.names)
             position = (element.schema.metadata or {}).get(POSITION, b"").decode()
@@ -53,13 +54,13 @@ class _Stage(beam.DoFn):
         else:
             _require_fields(list(element) if isinstance(element, Mapping) else [])
             self._loose.append((as_text(element["id"]), as_text(element["text"])))
-            self._loose_bytes += sum(map(len, self._loose[-1])) + 8
+            self._loose_bytes += sum(map(len, self._loose[-1])) + _OFFSET_BYTES
             if self._loose_bytes >= SHARD_BYTES:
                 self._start_loose()
         while len(self._working) > core_count():
             yield self._working.popleft().result()
 
-    def finish_bundle(self) -> Iterator[Any]:
+    def finish_bundle(self) -> Iterator[WindowedValue]:
         with self._pool:
             if self._loose:
                 self._start_loose()

@@ -7,7 +7,7 @@ sample is the documents of lowest ticket, so neither depends on where a row stoo
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +16,10 @@ from transforms import files
 from transforms.corpus.shards import Shard, load_numbers, save_arrays
 from transforms.errors import UserError
 
-NO_DOCUMENTS = "The input holds no documents. Give it at least one."
 SLICE_ROWS = 2_000_000
+_SHOWN_ID_CHARACTERS = 40
 
-Columns = dict[str, NDArray[Any]]
+Columns = dict[str, np.ndarray]  # of equal length, each with its own integer type
 
 
 class HashSlice(NamedTuple):
@@ -28,7 +28,7 @@ class HashSlice(NamedTuple):
     number: int
     total: int
 
-    def rows_of(self, hashes: NDArray[np.uint64]) -> NDArray[np.intp]:
+    def rows_of(self, hashes: NDArray[np.integer]) -> NDArray[np.intp]:
         return np.flatnonzero(((hashes >> 32) * self.total) >> 32 == self.number)
 
 
@@ -47,7 +47,7 @@ class SurveyedSlice:
         """The `shard`, `row` and `length` of each usable document, by rising ticket."""
         return load_numbers(f"{self.path}.candidates")
 
-    def duplicate_rows(self, shard: int) -> NDArray[np.int32]:
+    def duplicate_rows(self, shard: int) -> NDArray[np.integer]:
         if shard not in self.shards_with_duplicates:
             return np.empty(0, np.int32)
         return load_numbers(f"{self.path}.duplicates-{shard}")["row"]
@@ -55,8 +55,9 @@ class SurveyedSlice:
 
 def shared_id_warning(example: str) -> str:
     """What to tell the user, once a run, when rows with different texts have the same id."""
+    shown = example[:_SHOWN_ID_CHARACTERS]
     return (
-        f"Different texts share an id, such as {example[:40]!r}, and all were kept. A spreadsheet "
+        f"Different texts share an id, such as {shown!r}, and all were kept. A spreadsheet "
         "may have rounded the ids: export them as text if you need to join on them."
     )
 
@@ -64,7 +65,7 @@ def shared_id_warning(example: str) -> str:
 def plan_slices(shards: Sequence[Shard]) -> list[HashSlice]:
     rows = sum(shard.rows for shard in shards)
     if not rows:
-        raise UserError(NO_DOCUMENTS)
+        raise UserError("The input holds no documents. Give it at least one.")
     total = -(-rows // SLICE_ROWS)
     return [HashSlice(number, total) for number in range(total)]
 
@@ -131,14 +132,14 @@ def _two_texts_an_id(rows: Columns) -> Columns:
     return _take(rows, ~(later & np.roll(later, 1)))
 
 
-def _repeats(values: NDArray[Any]) -> NDArray[np.bool_]:
+def _repeats(values: NDArray[np.integer]) -> NDArray[np.bool_]:
     """Which values equal the one before them."""
     same = np.zeros(len(values), bool)
     same[1:] = values[1:] == values[:-1]
     return same
 
 
-def _take(columns: Columns, rows: NDArray[Any]) -> Columns:
+def _take(columns: Columns, rows: NDArray[np.intp | np.bool_]) -> Columns:
     return {name: column[rows] for name, column in columns.items()}
 
 
@@ -146,7 +147,7 @@ def _joined(pieces: Sequence[Columns]) -> Columns:
     return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
 
 
-def _mixed(values: NDArray[Any]) -> NDArray[Any]:
+def _mixed(values: NDArray[np.integer]) -> NDArray[np.integer]:
     """SplitMix64's finalizer: every bit of the result depends on every bit of the value."""
     values = (values ^ (values >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
     values = (values ^ (values >> 27)) * np.uint64(0x94D049BB133111EB)

@@ -58,7 +58,8 @@ class _Branch(NamedTuple):
     levels: NDArray[np.int64]
 
 
-_START, _TURN, _END, _LENGTH = range(4)
+_LEVEL_FIELDS = 4
+_START, _TURN, _END, _LENGTH = range(_LEVEL_FIELDS)
 
 
 @kernel
@@ -137,7 +138,9 @@ def _branch(
     for place in range(width):
         places[items[place]] = 0
         candidates[place] = place
-    return _Branch(items, bits[1:], covers, candidates, path, np.zeros((depth, 4), np.int64))
+    return _Branch(
+        items, bits[1:], covers, candidates, path, np.zeros((depth, _LEVEL_FIELDS), np.int64)
+    )
 
 
 @kernel

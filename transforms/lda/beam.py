@@ -1,7 +1,7 @@
 """LDA with itemsets, for a Beam pipeline."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Literal
 
 import apache_beam as beam
 from apache_beam.pvalue import AsList, TaggedOutput
@@ -12,22 +12,61 @@ from transforms.corpus.model import Model
 from transforms.lda.labels import MinedTopic, Transactions
 from transforms.lda.method import Lda
 from transforms.lda.training import TrainedTopics
+from transforms.text import TextOptions
 
 
 class FindLdaTopics(FindTopics):
     """Find LDA topics in a PCollection of documents, and label them by frequent itemsets.
 
-        found = documents | FindLdaTopics(Lda(topics=10))
-        found.topics | beam.FlatMap(pa.Table.to_pylist) | beam.Map(print)
+    The input is bounded, and its elements are dicts or Arrow tables with `id` and `text`. The
+    output is a `Found`. One worker trains on a sample, by the method of Wai and Aung (2017) that
+    `Lda` describes. Tokenizing, mining and giving every document its topic are spread over all.
 
-    One worker runs the sampler. Tokenizing, mining and assigning are spread over all of them.
-    `FindTopics` describes the input, the output and the further options.
+    Args:
+        method: the settings, such as the number of topics. The default is `Lda()`.
+        text: a `TextOptions`, for the language, stop words and stemming.
+        model: the folder of a saved model to assign with. Nothing is trained, and the model's own
+            settings are used.
+        save_to: a folder to save the model in.
+        with_terms: add each document's terms to the assignments.
+        scratch: a folder that all workers reach, where documents wait between steps. The default
+            is Beam's `--temp_location`, or else this machine's temporary folder.
+
+    >>> import apache_beam as beam
+    >>> from apache_beam.runners.portability.fn_api_runner import FnApiRunner
+    >>> from topictide import FindLdaTopics, Lda
+    >>> texts = ["river flood warning"] * 12 + ["cup final goal"] * 8
+    >>> rows = [{"id": number, "text": text} for number, text in enumerate(texts)]
+    >>> def show(topics):
+    ...     for topic in topics.to_pylist():
+    ...         print(topic["size"], sorted(topic["keywords"]))
+    >>> with beam.Pipeline(FnApiRunner()) as pipeline:
+    ...     found = pipeline | beam.Create(rows) | FindLdaTopics(Lda(topics=2, alpha=0.1))
+    ...     _ = found.topics | beam.Map(show)
+    12 ['flood', 'river', 'warning']
+    8 ['cup', 'final', 'goal']
     """
 
     method: Lda
 
-    def __init__(self, method: Lda | None = None, **options: Any) -> None:
-        super().__init__(method or Lda(), **options)
+    def __init__(
+        self,
+        method: Lda | None = None,
+        *,
+        text: TextOptions | None = None,
+        model: str | None = None,
+        save_to: str | None = None,
+        with_terms: bool = False,
+        scratch: str | None = None,
+    ) -> None:
+        super().__init__(
+            method or Lda(),
+            text=text,
+            model=model,
+            save_to=save_to,
+            with_terms=with_terms,
+            scratch=scratch,
+        )
 
     def fit(self, sample: beam.PCollection) -> beam.PCollection:
         sampled = sample | "Train" >> beam.FlatMap(_train, self.method).with_outputs(
@@ -41,7 +80,9 @@ class FindLdaTopics(FindTopics):
         return sampled.trained | "Label" >> beam.Map(_label, AsList(mined), self.method)
 
 
-def _train(sample: Sample, method: Lda) -> Iterator[Any]:
+def _train(
+    sample: Sample, method: Lda
+) -> Iterator[TrainedTopics | TaggedOutput[Literal["transactions"], Transactions]]:
     trained, by_topic = method.train(sample)
     yield trained
     for transactions in by_topic:

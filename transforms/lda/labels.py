@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from transforms.corpus.documents import Documents
+from transforms.corpus.documents import SHARE_DECIMALS, Documents
 from transforms.itemsets import Itemsets, closed_itemsets
 
 LABELS_A_TOPIC = 10
@@ -15,6 +15,9 @@ KEPT_ITEMSETS = 100
 TOPIC_WORK_BUDGET = 40_000_000
 _START_SUPPORT_SHARE, _START_FREQUENT_TERMS = 0.005, 150
 _READABLE_LENGTH = 3
+_LEAST_BOND = 0.01  # so that an itemset no more frequent than chance still ranks by its support
+_NOVELTY_POWER = 3
+_LEAST_NEIGHBOUR_SHARE = 0.25  # of a term's uses, for the next term to follow it in a long itemset
 _MOST_LABEL_CANDIDATES = 2_000
 _REPEAT_DISCOUNT = 0.2  # what a term is still worth after each label that shows it
 
@@ -61,7 +64,7 @@ def mine_topic(
         asked, closed = _mine_enough(documents, supports)
     else:
         count = min_support * documents.size if min_support < 1 else min_support
-        asked = max(1, math.ceil(round(count, 6)))
+        asked = max(1, math.ceil(round(count, SHARE_DECIMALS)))
         closed = closed_itemsets(*documents, asked, budget=TOPIC_WORK_BUDGET)
 
     ranked = _rank(closed, supports / max(1, documents.size), documents.size, transactions.shares)
@@ -113,7 +116,9 @@ def _rank(
     bond = (np.log(closed.supports / transactions) - by_chance) / np.maximum(1, lengths - 1)
     belonging = np.add.reduceat(shares[closed.items], starts) / lengths
     brevity = np.minimum(lengths, _READABLE_LENGTH**2 / lengths)
-    scores = (lengths > 1) * closed.supports * np.sqrt(bond.clip(min=0.01)) * belonging * brevity
+    scores = (
+        (lengths > 1) * closed.supports * np.sqrt(bond.clip(min=_LEAST_BOND)) * belonging * brevity
+    )
     # Rounded, so that the last bit of a logarithm cannot break a tie differently on another CPU.
     scores = scores.astype(np.float32)
     best = np.lexsort((-closed.supports, -scores))[:_MOST_LABEL_CANDIDATES]
@@ -123,7 +128,7 @@ def _rank(
     labels: list[int] = []
     for _ in range(min(LABELS_A_TOPIC, int(np.count_nonzero(left)))):
         novelty = np.add.reduceat(worth[candidates.terms], candidates.offsets[:-1]) / lengths[best]
-        label = int(np.argmax(left * novelty**3))
+        label = int(np.argmax(left * novelty**_NOVELTY_POWER))
         labels.append(label)
         left[label] = 0
         worth[candidates.terms[slice(*candidates.offsets[label : label + 2])]] *= _REPEAT_DISCOUNT
@@ -150,7 +155,7 @@ def _reading_order(
     The run with the most used term leads, so that a long itemset still says most when it is cut.
     """
     # Among many terms, some are neighbours now and then by chance.
-    least_share = 0.25 if len(terms) > _READABLE_LENGTH else 0
+    least_share = _LEAST_NEIGHBOUR_SHARE if len(terms) > _READABLE_LENGTH else 0
     runs = {term: [term] for term in terms}
     links = [
         (-followers[first][second], first, second)

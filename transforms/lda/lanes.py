@@ -6,6 +6,7 @@ all CPUs round alike. No bounds are checked: a row's width must be a multiple of
 """
 
 import operator
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,12 @@ from numpy.typing import NDArray
 WIDTH = 16
 
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_HALVINGS = (8, 4, 2, 1)  # of WIDTH
 _CACHE_LINE = 64
+
+Values = Sequence[ir.Value]
+# A signature, and the function that emits its code. numba has no public types for these.
+Intrinsic = tuple[Any, Callable[..., ir.Value | None]]
 
 
 class _Lanes(types.Type):
@@ -36,44 +42,48 @@ def zero_rows(rows: int, least_width: int) -> NDArray[np.float32]:
     return spare[start : start + rows * width].reshape(rows, width)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _address(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Values) -> ir.Value:
     matrix = context.make_array(signature.args[0])(context, builder, arguments[0])
     width = builder.extract_value(matrix.shape, 1)
     offset = builder.add(builder.mul(arguments[1], width), arguments[2])
     return builder.bitcast(builder.gep(matrix.data, [offset]), _VECTOR.as_pointer())
 
 
-def _shuffled(builder: Any, sources: list[int], first: Any, second: Any) -> Any:
+def _shuffled(
+    builder: ir.IRBuilder, sources: list[int], first: ir.Value, second: ir.Value
+) -> ir.Value:
     """Lane i of the result is lane `sources[i]` of the two vectors laid end to end."""
     mask = ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), sources)
     return builder.shuffle_vector(first, second, mask)
 
 
 @intrinsic
-def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+def load(_: object, matrix: types.Type, row: types.Type, column: types.Type) -> Intrinsic:
     """`matrix[row, column : column + WIDTH]` of a contiguous float32 matrix."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Values) -> ir.Value:
         return builder.load(_address(context, builder, signature, arguments), align=4)
 
     return _LANES(matrix, types.intp, types.intp), emit
 
 
 @intrinsic
-def store(_: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
+def store(
+    _: object, matrix: types.Type, row: types.Type, column: types.Type, lanes: types.Type
+) -> Intrinsic:
     """The reverse of `load`."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Values) -> None:
         builder.store(arguments[3], _address(context, builder, signature, arguments), align=4)
 
     return types.void(matrix, types.intp, types.intp, _LANES), emit
 
 
 @intrinsic
-def spread(_: Any, value: Any) -> Any:
+def spread(_: object, value: types.Type) -> Intrinsic:
     """One value in every lane."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Values) -> ir.Value:
         first = builder.insert_element(ir.Constant(_VECTOR, None), arguments[0], ir.IntType(32)(0))
         return _shuffled(builder, [0] * WIDTH, first, first)
 
@@ -81,12 +91,12 @@ def spread(_: Any, value: Any) -> Any:
 
 
 @intrinsic
-def spread_sum(_: Any, lanes: Any) -> Any:
+def spread_sum(_: object, lanes: types.Type) -> Intrinsic:
     """The sum of the lanes, in every lane."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Values) -> ir.Value:
         sums = arguments[0]
-        for size in (8, 4, 2, 1):
+        for size in _HALVINGS:
             partners = _shuffled(builder, [lane ^ size for lane in range(WIDTH)], sums, sums)
             sums = builder.fadd(sums, partners)
         return sums
@@ -95,27 +105,27 @@ def spread_sum(_: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def at_most(_: Any, lanes: Any, limits: Any) -> Any:
+def at_most(_: object, lanes: types.Type, limits: types.Type) -> Intrinsic:
     """1 where `lanes <= limits`, and 0 elsewhere."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Values) -> ir.Value:
         return builder.uitofp(builder.fcmp_ordered("<=", *arguments), _VECTOR)
 
     return _LANES(_LANES, _LANES), emit
 
 
 @intrinsic
-def transpose(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+def transpose(_: object, matrix: types.Type, row: types.Type, column: types.Type) -> Intrinsic:
     """Transpose the square that starts at `matrix[row, column]`, by swapping ever smaller ones."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Values) -> None:
         stored, top, left = arguments
         places = [
             _address(context, builder, signature, (stored, builder.add(top, top.type(down)), left))
             for down in range(WIDTH)
         ]
         rows = [builder.load(place, align=4) for place in places]
-        for size in (8, 4, 2, 1):
+        for size in _HALVINGS:
             uppers = [WIDTH + lane - size if lane & size else lane for lane in range(WIDTH)]
             lowers = [source + size for source in uppers]
             for upper in (down for down in range(WIDTH) if not down & size):
@@ -128,10 +138,12 @@ def transpose(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     return types.void(matrix, types.intp, types.intp), emit
 
 
-def _define(symbol: Any, instruction: str) -> None:
+def _define(symbol: Callable[..., object], instruction: str) -> None:
     @intrinsic
-    def apply(_: Any, left: Any, right: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def apply(_: object, left: types.Type, right: types.Type) -> Intrinsic:
+        def emit(
+            context: Any, builder: ir.IRBuilder, signature: Any, arguments: Values
+        ) -> ir.Value:
             return getattr(builder, instruction)(*arguments)
 
         return _LANES(_LANES, _LANES), emit

@@ -2,29 +2,29 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from transforms.corpus.documents import Documents, Sample
-from transforms.corpus.method import AssignedTopics, Description, Method, SampleLimits
+from transforms.corpus.method import MAX_SEED, AssignedTopics, Description, Method, SampleLimits
 from transforms.corpus.model import Model
 from transforms.errors import UserError
 from transforms.lda import LEAST_PRIOR, MOST_HOLDOUT, MOST_PRIOR, MOST_TOPICS
 from transforms.lda.inference import TermChances, TopicCounts, infer_weights
 from transforms.lda.labels import LABELS_A_TOPIC, MinedTopic, Transactions, mine_topic
-from transforms.lda.quality import label_quality, perplexity
+from transforms.lda.quality import LabelQuality, label_quality, perplexity
 from transforms.lda.sampler import Priors
 from transforms.lda.training import MOST_CELLS, TrainedTopics, train
 from transforms.output import schemas
 
 SAMPLE_DOCUMENTS, SAMPLE_TOKENS = 200_000, 6_000_000
 KEYWORDS = 10
+_DEFAULT_ALPHA_SUM = 50  # over all topics, as in the paper
 _LABEL_ITEMSETS, _LABEL_WORDS = 3, 5
 
 _RANGES = {
-    "seed": (0, 2**32 - 1),
+    "seed": (0, MAX_SEED),
     "topics": (1, MOST_TOPICS),
     "iterations": (1, np.inf),
     "alpha": (LEAST_PRIOR, MOST_PRIOR),
@@ -37,7 +37,34 @@ _RANGES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Lda(Method):
-    """The defaults are those of Wai and Aung (2017). docs/lda.md explains each setting."""
+    """The settings of latent Dirichlet allocation (LDA) with itemset labels, for `FindLdaTopics`.
+
+    LDA takes each document as a mixture of topics, and each topic as a distribution over words.
+    A Gibbs sampler gives every word of every document a topic. Words that many documents give to
+    one topic together are a frequent itemset, and the best of those label the topic.
+
+    The method and the sampler's defaults are those of Wai and Aung (2017). docs/lda.md has the
+    details, and says where we differ from them.
+
+    Args:
+        topics: how many topics to find.
+        iterations: sweeps of the sampler over every word.
+        alpha: the prior of a topic in a document. Lower gives a document fewer topics. The
+            default is 50 / `topics`.
+        beta: the prior of a word in a topic. Lower gives a topic fewer words.
+        holdout: the share of documents kept out of training, to judge the topics on.
+        min_support: the documents that an itemset needs: a count, or below 1 a share of the
+            topic's. The default is chosen for each topic by its size.
+        max_support: words in more of a topic's documents than this stay out of its itemsets: a
+            share up to 1, or a count. The default keeps every word.
+        seed: chooses the sample, the held-out documents and the sampler's path.
+
+    Raises:
+        UserError: for a setting that is out of range.
+
+    >>> Lda(topics=10).priors
+    Priors(topics=10, alpha=5.0, beta=0.01)
+    """
 
     name = "lda"
     itemset_schema = schemas.extended(schemas.ITEMSETS, adds=schemas.STRINGS)
@@ -45,11 +72,11 @@ class Lda(Method):
 
     topics: int = 20
     iterations: int = 1000
-    alpha: float | None = None  # 50 / topics
+    alpha: float | None = None
     beta: float = 0.01
     holdout: float = 0.1
-    min_support: float | None = None  # by each topic's size
-    max_support: float | None = None  # no word is dropped
+    min_support: float | None = None
+    max_support: float | None = None
 
     def __post_init__(self) -> None:
         if not all(isinstance(value, int) for value in (self.topics, self.iterations, self.seed)):
@@ -67,7 +94,7 @@ class Lda(Method):
 
     @property
     def priors(self) -> Priors:
-        return Priors(self.topics, self.alpha or 50 / self.topics, self.beta)
+        return Priors(self.topics, self.alpha or _DEFAULT_ALPHA_SUM / self.topics, self.beta)
 
     def sample_limits(self) -> SampleLimits:
         return SampleLimits(min(SAMPLE_DOCUMENTS, MOST_CELLS // self.topics), SAMPLE_TOKENS)
@@ -152,7 +179,7 @@ class Lda(Method):
 
     def _metrics(
         self, trained: TrainedTopics, keywords: list[list[int]], mined: list[MinedTopic]
-    ) -> dict[str, Any]:
+    ) -> dict[str, LabelQuality | float | None]:
         documents, topics = (
             trained.held_out,
             trained.counts.smoothed(len(trained.terms), self.priors),

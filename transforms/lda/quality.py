@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import combinations
 from statistics import fmean
+from typing import TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +12,17 @@ from numpy.typing import NDArray
 from transforms.corpus.documents import Documents
 from transforms.lda.inference import TermChances, infer_weights
 
-Figures = dict[str, float | None]
 TermSets = Sequence[Sequence[int]]
 
 _CELLS_AT_ONCE = 1 << 22
+
+
+class LabelQuality(TypedDict):
+    """`label_quality` defines these. None where there was nothing to measure."""
+
+    entropy: float | None
+    coverage: float | None
+    npmi: float | None
 
 
 def perplexity(documents: Documents, topics: TermChances) -> float | None:
@@ -35,7 +43,7 @@ def perplexity(documents: Documents, topics: TermChances) -> float | None:
 
 def label_quality(
     documents: Documents, main_topics: NDArray[np.integer], labels: TermSets, groups: TermSets
-) -> Figures:
+) -> LabelQuality:
     """A label matches the documents that hold all of its terms.
 
     entropy: of the main topic among a label's matches, in bits, averaged by documents matched.

@@ -14,13 +14,23 @@ from numpy.typing import NDArray
 from transforms.corpus.documents import Documents
 from transforms.feedback import report_progress
 from transforms.lda.lanes import WIDTH, zero_rows
-from transforms.lda.sweep import Chain, SweepBuffers, sample_round
+from transforms.lda.sweep import (
+    ALPHA,
+    BETA,
+    BETA_SUM,
+    CONSTANT_ROWS,
+    IS_TOPIC,
+    Chain,
+    SweepBuffers,
+    sample_round,
+)
 from transforms.threads import core_count
 
 MOST_TOKENS = 2**24  # float32 counts no further
 _LEAST_BLOCK_TOKENS = 16_000  # tokens: a shorter block takes less time than waking a thread
 _MOST_TOKENS_TOGETHER = WIDTH
 _DOCUMENTS_PER_RUN = 8
+_SWEEPS_PER_REPORT = 10
 
 
 class Priors(NamedTuple):
@@ -56,9 +66,10 @@ class Sampler:
         random = np.random.default_rng(seed)
         topics = random.integers(priors.topics, size=tokens, dtype=np.uint16)
         owners, terms = owners[self._order], term_rows[documents.terms[self._order]]
-        constants = zero_rows(4, priors.topics)
-        constants[0, : priors.topics] = 1
-        constants[1:] = [[priors.alpha], [priors.beta], [priors.beta * vocabulary_size]]
+        constants = zero_rows(CONSTANT_ROWS, priors.topics)
+        constants[IS_TOPIC, : priors.topics] = 1
+        constants[ALPHA], constants[BETA] = priors.alpha, priors.beta
+        constants[BETA_SUM] = priors.beta * vocabulary_size
         self._rounds = 0
         self._chain = Chain(
             documents=owners.view(np.uint32),
@@ -93,7 +104,7 @@ class Sampler:
                 for done, round_number in enumerate(rounds, 1):
                     sample_round(self._chain, buffers, round_number, thread, threads)
                     barrier.wait()
-                    if thread == 0 and done % (10 * parts) == 0:
+                    if thread == 0 and done % (_SWEEPS_PER_REPORT * parts) == 0:
                         report_progress("Sampling topics", done // parts, iterations)
             except threading.BrokenBarrierError:
                 pass  # another thread failed, and its error is the one to show

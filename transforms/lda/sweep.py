@@ -16,6 +16,11 @@ from transforms.lda.lanes import WIDTH, at_most, load, spread, store, transpose,
 Matrix = NDArray[np.float32]
 
 _MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(1442695040888963407)  # MMIX
+_DRAW_BITS = 24  # the top bits of a random state, as many as a float32 holds
+_DRAW_SHIFT, _DRAW_SCALE = np.uint64(64 - _DRAW_BITS), 2.0**-_DRAW_BITS
+
+CONSTANT_ROWS = 4
+IS_TOPIC, ALPHA, BETA, BETA_SUM = range(CONSTANT_ROWS)
 
 
 class Chain(NamedTuple):
@@ -35,7 +40,7 @@ class Chain(NamedTuple):
     # Row (r % 2) * P + d counts the topics of document part d as round r starts. A round reads one
     # half and writes the other, so no block sees how far another has come.
     part_counts: Matrix
-    # Row 0 is 1 for a topic and 0 for padding; rows 1 to 3 are α, β and Vβ.
+    # Row IS_TOPIC is 1 for a topic and 0 for padding. The others are α, β and Vβ.
     constants: Matrix
     random_states: NDArray[np.uint64]  # one for each document part
     topic_count: int
@@ -83,7 +88,7 @@ def _sample_block(chain: Chain, buffers: SweepBuffers, part: int, block: int) ->
     )
     documents, terms, topics = chain.documents, chain.terms, chain.topics
     totals, weights, draws = buffers
-    alpha, beta = load(constants, 1, 0), load(constants, 2, 0)
+    alpha, beta = load(constants, ALPHA, 0), load(constants, BETA, 0)
     one, vectors = np.float32(1), term_counts.shape[1] // WIDTH
     state, end = chain.random_states[part], chain.block_offsets[block + 1]
 
@@ -96,12 +101,12 @@ def _sample_block(chain: Chain, buffers: SweepBuffers, part: int, block: int) ->
             term_counts[terms[token], topic] -= one
             totals[0, topic] -= one
             state = state * _MULTIPLIER + _INCREMENT
-            draws[0, lane] = np.int32(state >> np.uint64(40))
+            draws[0, lane] = np.int32(state >> _DRAW_SHIFT)
 
         for vector in range(vectors):
             column = vector * WIDTH
-            scale = load(constants, 0, column) / (
-                load(totals, 0, column) + load(constants, 3, column)
+            scale = load(constants, IS_TOPIC, column) / (
+                load(totals, 0, column) + load(constants, BETA_SUM, column)
             )
             for lane in range(size):
                 in_document = load(document_counts, documents[first + lane], column) + alpha
@@ -115,7 +120,7 @@ def _sample_block(chain: Chain, buffers: SweepBuffers, part: int, block: int) ->
                 running = running + load(weights, vector * WIDTH + row, 0)
                 store(weights, vector * WIDTH + row, 0, running)
 
-        target, passed = load(draws, 0, 0) * spread(2.0**-24) * running, spread(0)
+        target, passed = load(draws, 0, 0) * spread(_DRAW_SCALE) * running, spread(0)
         for row in range(chain.topic_count - 1):
             passed = passed + at_most(load(weights, row, 0), target)
         store(draws, 0, 0, passed)

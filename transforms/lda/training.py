@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from transforms.corpus.documents import Documents, Sample
+from transforms.corpus.documents import SHARE_DECIMALS, Documents, Sample
 from transforms.errors import UserError
 from transforms.lda.inference import TopicCounts
 from transforms.lda.labels import Transactions
@@ -14,6 +14,7 @@ from transforms.lda.sampler import Priors, Sampler
 
 MOST_CELLS = 40_000_000  # documents × topics, and terms × topics
 MOST_TERMS = 250_000
+_ADVISED_DOCUMENTS_A_TOPIC = 5
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,12 @@ def split_sample(
 ) -> tuple[Documents, Documents, NDArray[np.bool_]]:
     """The training and held-out documents, renumbered, and which of the sample's terms remain."""
     size = sample.documents.size
-    held = int(round(holdout * size, 6))
+    held = int(round(holdout * size, SHARE_DECIMALS))
     if size - held < topics:
+        fitting = max(1, (size - held) // _ADVISED_DOCUMENTS_A_TOPIC)
         raise UserError(
             f"{topics:,} topics need as many documents to train on, and there are {size - held:,}. "
-            f"Add documents, or give --topics {max(1, (size - held) // 5)}."
+            f"Add documents, or give --topics {fitting}."
         )
     training = sample.documents.take(np.arange(held, size))
     uses = np.bincount(training.terms, minlength=len(sample.terms))

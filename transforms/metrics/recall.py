@@ -16,6 +16,9 @@ from transforms.metrics.truth import TrueTopic, stems
 from transforms.output.datasets import read_dataset
 from transforms.output.manifest import read_manifest
 
+_DAY_MILLISECONDS = 86_400_000
+_LEAST_SLOTS_FOR_GRID = 8  # fewer may lie on a coarser grid by mere chance
+
 
 class ReportedTopic(NamedTuple):
     slot_start: datetime | None  # None for documents, which have no slots
@@ -95,13 +98,12 @@ def _check_slots(starts: set[datetime], timeslot: float) -> None:
     grid = math.gcd(*(round(start.timestamp() * 1000) for start in starts))
     slot = round(timeslot * 1000)
     if grid % slot:
-        fitting = math.gcd(grid, 24 * 60 * 60 * 1000) / 1000
+        fitting = math.gcd(grid, _DAY_MILLISECONDS) / 1000
         raise UserError(
             f"The truth's slots do not start where this run's slots of {timeslot:g}s do. "
             f"Run again with their length, such as --timeslot {fitting:g}s."
         )
-    # With a few slots, a coarser grid is mere chance.
-    if grid > slot and len(starts) >= 8:
+    if grid > slot and len(starts) >= _LEAST_SLOTS_FOR_GRID:
         log.warning(
             f"The truth's slots seem to last {grid / 1000:g}s and this run's last {timeslot:g}s, "
             "so only the start of each is scored. Run again with that --timeslot."

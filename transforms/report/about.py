@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import PurePath
-from typing import Any
 
 import pyarrow.compute as pc
 
@@ -13,6 +12,7 @@ from transforms.output.manifest import Manifest
 from transforms.report.texts import clip
 
 _LISTED = 12
+_NAMED_INPUTS, _NAME_CHARACTERS = 2, 80
 _COUNTED_REASONS = 1000
 _DURATIONS = {"timeslot", "comm_int", "window", "allowed_lateness", "reset_every"}
 _UNITS = (("d", 86_400), ("h", 3600), ("m", 60))
@@ -27,7 +27,7 @@ _MEANINGS = {
 }
 
 
-def describe_run(folder: str, manifest: Manifest) -> dict[str, Any]:
+def describe_run(folder: str, manifest: Manifest) -> dict[str, object]:
     causes = {"rejected": _rejection_reasons(folder), "skipped": Counter(manifest.skipped)}
     counts = {**manifest.counts}
     counts.setdefault("rejected", causes["rejected"].total())  # a live run has no counts yet
@@ -42,7 +42,9 @@ def describe_run(folder: str, manifest: Manifest) -> dict[str, Any]:
         for name, count in counts.items()
         if count
     ]
-    names = ["standard input" if path == "-" else _name(path) for path in manifest.inputs[:2]]
+    names = [
+        "standard input" if path == "-" else _name(path) for path in manifest.inputs[:_NAMED_INPUTS]
+    ]
     more = len(manifest.inputs) - len(names)
     return {
         "pipeline": manifest.pipeline,
@@ -59,7 +61,7 @@ def describe_run(folder: str, manifest: Manifest) -> dict[str, Any]:
 
 def _name(path: str) -> str:
     """A file without its folders, since the page is passed on to other people."""
-    return clip(PurePath(path).name, 80)
+    return clip(PurePath(path).name, _NAME_CHARACTERS)
 
 
 def _rejection_reasons(folder: str) -> Counter[str]:
@@ -77,15 +79,16 @@ def _commonest(causes: Counter[str]) -> list[tuple[str, int]]:
     return [*listed, ("other causes", rest)] if rest else listed
 
 
-def _settings(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+def _settings(settings: Mapping[str, object]) -> Iterator[tuple[str, str]]:
     for name, value in settings.items():
         if isinstance(value, Mapping):
             yield from _settings(value)
         elif name == "model" and value:
-            yield name, _name(value)
+            yield name, _name(str(value))
+        elif name in _DURATIONS and isinstance(value, int | float):
+            yield name.replace("_", "-"), _duration(value)
         elif value not in (None, []):
-            is_duration = name in _DURATIONS and isinstance(value, int | float)
-            yield name.replace("_", "-"), _duration(value) if is_duration else _setting(value)
+            yield name.replace("_", "-"), _setting(value)
 
 
 def _setting(value: object) -> str:

@@ -13,9 +13,11 @@ from transforms.report.texts import shown_examples, shown_keywords, shown_texts
 MAX_TOPICS = 500
 _WORDS = 12
 _ITEMSETS = 8
+_LABEL_CHARACTERS = 160
+_WORDS_FOR_LABEL = 3  # where a topic has none
 
 
-def describe_topics(folder: str, manifest: Manifest, detail: float) -> dict[str, Any]:
+def describe_topics(folder: str, manifest: Manifest, detail: float) -> dict[str, object]:
     """The largest topics: `MAX_TOPICS` of them at a `detail` of 1."""
     parts = list(read_parts(folder, "topics"))
     if not sum(map(len, parts)):
@@ -27,7 +29,7 @@ def describe_topics(folder: str, manifest: Manifest, detail: float) -> dict[str,
         {
             "id": topic_id,
             "size": size,
-            "label": label or ", ".join(words[:3]),
+            "label": label or ", ".join(words[:_WORDS_FOR_LABEL]),
             "words": words,
             "itemsets": itemsets[topic_id],
             "examples": examples,
@@ -35,7 +37,7 @@ def describe_topics(folder: str, manifest: Manifest, detail: float) -> dict[str,
         for topic_id, size, label, words, examples in zip(
             largest["topic_id"].to_pylist(),
             largest["size"].to_pylist(),
-            shown_texts(largest["label"], 160),
+            shown_texts(largest["label"], _LABEL_CHARACTERS),
             shown_keywords(largest["keywords"], _WORDS),
             shown_examples(largest["examples"]),
             strict=True,
@@ -51,7 +53,7 @@ def describe_topics(folder: str, manifest: Manifest, detail: float) -> dict[str,
 
 def _best_itemsets(
     folder: str, topic_ids: pa.ChunkedArray
-) -> defaultdict[int, list[dict[str, Any]]]:
+) -> defaultdict[int, list[dict[str, object]]]:
     itemsets = defaultdict(list)
     for part in read_parts(folder, "itemsets", ["topic_id", "rank", "words", "support"]):
         is_best = pc.less_equal(part["rank"], _ITEMSETS)
@@ -62,7 +64,7 @@ def _best_itemsets(
     return itemsets
 
 
-def _quality(metrics: dict[str, Any]) -> dict[str, Any] | None:
+def _quality(metrics: dict[str, Any]) -> dict[str, object] | None:
     """lda's comparison of words with itemsets. A figure that was not measured is a dash."""
     if not (metrics.get("words") or metrics.get("perplexity")):
         return None

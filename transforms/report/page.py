@@ -6,7 +6,6 @@ import json
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
@@ -21,6 +20,7 @@ from transforms.report.timeline import build_timeline
 from transforms.version import VERSION
 
 MAX_BYTES = 9_500_000
+_RETRY_FILL = 0.8  # of MAX_BYTES, which the next attempt at a page that was too large aims for
 
 _HERE = Path(__file__).parent
 _STREAM_STYLES = ("vendor/uPlot.min.css", "static/page.css", "static/stream.css")
@@ -42,7 +42,7 @@ def write_report(folder: str) -> None:
 
 
 def render_report(
-    folder: str, scope: Scope = EVERYTHING, slot_map: dict[str, Any] | None = None
+    folder: str, scope: Scope = EVERYTHING, slot_map: dict[str, object] | None = None
 ) -> bytes:
     """The page, with as much detail as fits in `MAX_BYTES`."""
     manifest = read_manifest(folder)
@@ -64,10 +64,12 @@ def render_report(
             page = _render("documents.html", _DOCUMENT_STYLES, _DOCUMENT_SCRIPTS, run=run, **topics)
         if len(page) <= MAX_BYTES:
             return page
-        detail *= 0.8 * MAX_BYTES / len(page)
+        detail *= _RETRY_FILL * MAX_BYTES / len(page)
 
 
-def _render(template: str, styles: Sequence[str], scripts: Sequence[str], **content: Any) -> bytes:
+def _render(
+    template: str, styles: Sequence[str], scripts: Sequence[str], **content: object
+) -> bytes:
     script = Markup("\n").join(map(_asset, scripts))
     page = _templates().get_template(template)
     return page.render(
@@ -97,7 +99,7 @@ def _asset(name: str) -> Markup:
     return Markup((_HERE / name).read_text(encoding="utf-8"))
 
 
-def _as_script(data: dict[str, Any]) -> Markup:
+def _as_script(data: dict[str, object]) -> Markup:
     """JSON that no text in it can break out of. Jinja's `tojson` would triple Arabic's size."""
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
     return Markup(text.replace("<", "\\u003c"))

@@ -15,6 +15,7 @@ from transforms.output.datasets import read_parts
 MAX_PERIODS = 3000
 MAX_KEYS = 20
 _BATCH_ROWS = 10_000
+_MAX_GROWTH = 3  # of a period in one step, to reach a round length
 _MINUTE = 60_000_000
 _ROUND_LENGTHS = [
     minutes * _MINUTE for minutes in (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440)
@@ -99,7 +100,9 @@ def find_periods(folder: str, scope: Scope) -> Periods | None:
 
     length = slot_length
     while len(starts := np.unique(slots // length) * length) > MAX_PERIODS:
-        fitting = (n for n in _ROUND_LENGTHS if length < n <= 3 * length and n % slot_length == 0)
+        fitting = (
+            n for n in _ROUND_LENGTHS if length < n <= _MAX_GROWTH * length and n % slot_length == 0
+        )
         length = next(fitting, 2 * length)
     busiest = sorted(key_posts, key=lambda key: (-key_posts[key], key))[:MAX_KEYS]
     return Periods(slot_length, length, starts, busiest, len(key_posts))

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -24,11 +23,15 @@ from transforms.text import TextOptions, tokenize
 MAX_POSTS = 1000
 _FEWEST_POSTS = 5
 _CHARACTERS = 280
+_DECIMALS = 4
+_PERPLEXITY = 30  # t-SNE's usual one. It needs three times as many posts
+_CORE_PERCENTILES, _MARGIN_SHARE = (5, 95), 0.25
+_LEAST_SPAN = 1e-9
 
 
 def map_slot(
     folder: str, manifest: Manifest, scope: Scope, time: datetime | None
-) -> dict[str, Any]:
+) -> dict[str, object]:
     """What static/map.js reads, for the slot at `time` or else that of the strongest burst."""
     start, end = _slot(folder, scope, time)
     posts, total = _sample(folder, start, end, scope.key)
@@ -46,7 +49,7 @@ def map_slot(
         "posts": [
             {"x": x, "y": y, "topic": str(topic), "text": text}
             for (x, y), topic, text in zip(
-                places.round(4).tolist(),
+                places.round(_DECIMALS).tolist(),
                 posts["topic_id"].to_pylist(),
                 shown_texts(posts["text"], _CHARACTERS),
                 strict=True,
@@ -91,10 +94,14 @@ def _lay_out(texts: pa.ChunkedArray, options: TextOptions, seed: int) -> NDArray
     shape = (len(texts), terms.max(initial=0) + 1)
     counts = sparse.csr_array((np.ones(len(terms)), (rows, terms)), shape=shape)
     tsne = TSNE(
-        perplexity=min(30, (len(texts) - 1) / 3), metric="cosine", init="random", random_state=seed
+        perplexity=min(_PERPLEXITY, (len(texts) - 1) / 3),
+        metric="cosine",
+        init="random",
+        random_state=seed,
     )
     places = tsne.fit_transform(TfidfTransformer().fit_transform(counts)).astype(np.float64)
     # A post that shares no word with any other flies far off, and would squeeze the rest.
-    low, high = np.percentile(places, [5, 95], axis=0)
-    places = places.clip(low - (high - low) / 4, high + (high - low) / 4)
-    return (places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-9)
+    low, high = np.percentile(places, _CORE_PERCENTILES, axis=0)
+    margin = (high - low) * _MARGIN_SHARE
+    places = places.clip(low - margin, high + margin)
+    return (places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), _LEAST_SPAN)

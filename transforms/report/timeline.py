@@ -5,7 +5,6 @@ An entry is one topic in one period: its best-scored row of topics/ there, with 
 
 import math
 from collections import Counter
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,11 +17,14 @@ from transforms.report.texts import KEYWORD_CHARACTERS, clip, shown_examples, sh
 
 MAX_ENTRIES = 20_000
 MAX_ILLUSTRATED = 3000  # entries with example posts
+_ILLUSTRATED_PER_HEADLINE = 3
 _KEYWORDS = 12
+_SCORE_DECIMALS = 4
+_MAX_SCORE = 1e300  # JSON has no infinity, and this can still be rounded
 _ENTRY_COLUMNS = ["topic_id", "rank", "score", "trend", "first_seen", "keywords", "examples"]
 
 
-def build_timeline(folder: str, scope: Scope, detail: float) -> dict[str, Any] | None:
+def build_timeline(folder: str, scope: Scope, detail: float) -> dict[str, object] | None:
     """What static/timeline.js reads, or None before the first slot. Times are in milliseconds."""
     periods = find_periods(folder, scope)
     if periods is None:
@@ -63,7 +65,7 @@ def build_timeline(folder: str, scope: Scope, detail: float) -> dict[str, Any] |
             "period": period.tolist(),
             "rank": entries["rank"].to_pylist(),
             "size": sizes.tolist(),
-            "score": _scores(entries).round(4).tolist(),
+            "score": _scores(entries).round(_SCORE_DECIMALS).tolist(),
             "trend": entries["trend"].to_pylist(),
             "keywords": shown_keywords(entries["keywords"], _KEYWORDS),
             "examples": _examples(entries, int(MAX_ILLUSTRATED * detail)),
@@ -83,10 +85,10 @@ def _best_entries(rows: pa.Table, periods: Periods, most: int) -> pa.Table:
 
 
 def _scores(rows: pa.Table) -> NDArray[np.float64]:
-    return np.nan_to_num(rows["score"].to_numpy(), posinf=1e300, neginf=-1e300)
+    return np.nan_to_num(rows["score"].to_numpy(), posinf=_MAX_SCORE, neginf=-_MAX_SCORE)
 
 
-def _places(*groups: NDArray[Any]) -> NDArray[np.intp]:
+def _places(*groups: NDArray[np.integer]) -> NDArray[np.intp]:
     """For each row, how many earlier rows agree with it in all the `groups` columns."""
     order = np.lexsort(groups)
     rows = np.arange(len(order))
@@ -125,13 +127,13 @@ def _count_posts(
 
 def _examples(entries: pa.Table, most: int) -> dict[int, list[str]]:
     """Examples for the strongest entries, which become headlines, and then for the foremost."""
-    strongest = np.argsort(-_scores(entries), kind="stable")[: most // 3]
+    strongest = np.argsort(-_scores(entries), kind="stable")[: most // _ILLUSTRATED_PER_HEADLINE]
     rest = np.setdiff1d(np.arange(len(entries)), strongest)[: most - len(strongest)]
     chosen = np.union1d(strongest, rest)
     return dict(zip(chosen.tolist(), shown_examples(entries["examples"].take(chosen)), strict=True))
 
 
-def _merges(folder: str, topic_ids: NDArray[np.int64]) -> dict[str, dict[str, Any]]:
+def _merges(folder: str, topic_ids: NDArray[np.int64]) -> dict[str, object]:
     """By the id of a topic on the page: what it merged into and when, and how many it took in."""
     shown = pa.array(topic_ids)
     merged_into = {}

@@ -1,20 +1,57 @@
 """Clustering by maximal frequent wordsets, for a Beam pipeline."""
 
-from typing import Any
-
 from transforms.corpus.beam import FindTopics
+from transforms.text import TextOptions
 from transforms.wordsets.method import Mfw
 
 
 class ClusterByWordsets(FindTopics):
     """Cluster a PCollection of documents, and label each cluster by its wordsets.
 
-        found = documents | ClusterByWordsets(Mfw(topics=7))
-        found.topics | beam.FlatMap(pa.Table.to_pylist) | beam.Map(print)
+    The input is bounded, and its elements are dicts or Arrow tables with `id` and `text`. The
+    output is a `Found`. One worker clusters a sample, by the method that `Mfw` describes, which
+    builds on Salman and Khafaji (2024). Tokenizing and assigning are spread over all.
 
-    One worker clusters a sample. Tokenizing and assigning are spread over all of them.
-    `FindTopics` describes the input, the output and the further options.
+    Args:
+        method: the settings, such as the number of clusters. The default is `Mfw()`.
+        text: a `TextOptions`, for the language, stop words and stemming.
+        model: the folder of a saved model to assign with. Nothing is trained, and the model's own
+            settings are used.
+        save_to: a folder to save the model in.
+        with_terms: add each document's terms to the assignments.
+        scratch: a folder that all workers reach, where documents wait between steps. The default
+            is Beam's `--temp_location`, or else this machine's temporary folder.
+
+    >>> import apache_beam as beam
+    >>> from apache_beam.runners.portability.fn_api_runner import FnApiRunner
+    >>> from topictide import ClusterByWordsets, Mfw
+    >>> texts = ["river flood warning"] * 12 + ["cup final goal"] * 8
+    >>> rows = [{"id": number, "text": text} for number, text in enumerate(texts)]
+    >>> def show(topics):
+    ...     for topic in topics.to_pylist():
+    ...         print(topic["size"], sorted(topic["keywords"]))
+    >>> with beam.Pipeline(FnApiRunner()) as pipeline:
+    ...     found = pipeline | beam.Create(rows) | ClusterByWordsets(Mfw(topics=2))
+    ...     _ = found.topics | beam.Map(show)
+    12 ['flood', 'river', 'warning']
+    8 ['cup', 'final', 'goal']
     """
 
-    def __init__(self, method: Mfw | None = None, **options: Any) -> None:
-        super().__init__(method or Mfw(), **options)
+    def __init__(
+        self,
+        method: Mfw | None = None,
+        *,
+        text: TextOptions | None = None,
+        model: str | None = None,
+        save_to: str | None = None,
+        with_terms: bool = False,
+        scratch: str | None = None,
+    ) -> None:
+        super().__init__(
+            method or Mfw(),
+            text=text,
+            model=model,
+            save_to=save_to,
+            with_terms=with_terms,
+            scratch=scratch,
+        )

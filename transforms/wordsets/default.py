@@ -14,6 +14,8 @@ from transforms.wordsets.seeds import choose_seeds
 from transforms.wordsets.space import Space, fit_space
 
 _SETTLING_STEPS = 2
+_LEAST_SEEDS, _SEEDS_A_TOPIC = 300, 10
+_LEAST_DIMENSIONS, _DIMENSIONS_A_TOPIC, _MOST_DIMENSIONS = 64, 2, 256
 
 
 class DocumentRule(NamedTuple):
@@ -51,7 +53,7 @@ class SeedClusters(NamedTuple):
 
 
 def seeds_wanted(topics: int | None) -> int:
-    return max(300, 10 * (topics or 0))
+    return max(_LEAST_SEEDS, _SEEDS_A_TOPIC * (topics or 0))
 
 
 def seed_clusters(
@@ -63,7 +65,8 @@ def seed_clusters(
     seed: int,
 ) -> SeedClusters:
     """Make the paper's primary clusters around well-spread wordsets, and let them settle."""
-    space, located = fit_space(weights, min(max(64, 2 * (topics or 0)), 256), seed)
+    dimensions = max(_LEAST_DIMENSIONS, _DIMENSIONS_A_TOPIC * (topics or 0))
+    space, located = fit_space(weights, min(dimensions, _MOST_DIMENSIONS), seed)
     places = located.places
     seeds = wordsets.words[choose_seeds(wordsets.holders, seeds_wanted(topics))]
     centres = unit_rows(primary_clusters(wordsets.documents, seeds, measure).T @ places)

@@ -10,6 +10,7 @@ from transforms.wordsets.mining import Wordsets
 KEYWORDS = 10
 WORDSETS_A_TOPIC = 10
 _LABEL_PHRASES = 3
+_LEAST_SHARE = 1e-12  # so that a term in no topic is not divided by zero
 _REPEAT_DISCOUNT = 0.25  # of a word's merit, each time that a wordset shows it
 
 
@@ -46,7 +47,7 @@ def explain(weights: csr_array, topics: Ints, wordsets: Wordsets, words: list[st
 def _merits(totals: Floats) -> Floats:
     """A term's weight in a topic, times how much more of it that has than the average topic."""
     shares = totals / totals.sum(axis=1, keepdims=True)
-    return shares * np.log1p(shares / shares.mean(axis=0).clip(min=1e-12))
+    return shares * np.log1p(shares / shares.mean(axis=0).clip(min=_LEAST_SHARE))
 
 
 def _best_first(terms: Ints, merit: Floats, words: list[str]) -> list[str]:

@@ -1,7 +1,5 @@
 """Small operations on rows, which the steps of the method share."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -25,7 +23,7 @@ def row_columns(matrix: csr_array, row: int) -> Ints:
     return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
 
 
-def with_values(matrix: csr_array, values: NDArray[Any]) -> csr_array:
+def with_values(matrix: csr_array, values: Floats | Ints) -> csr_array:
     return csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 

@@ -27,8 +27,10 @@ _VOCABULARY_WEIGHT = 2.0  # of themes' shared words, against 1 for their directi
 _USUAL_RIDGE, _EVENED_RIDGE = 1.5, 0.05  # the lower, the less a repeated theme counts
 _THEME_COST = angle(0.06)  # just enough that a few odd documents do not outlast real clusters
 _VOTE_COST = angle(0.5)
-_MIN_SILHOUETTE_RATIO = 1.15  # times the separation
-_MAX_NEIGHBOUR_COSINE = 0.15  # a cosine
+_MIN_SILHOUETTE_RATIO = 1.15  # by which the evened view must beat the usual one
+_MAX_NEIGHBOUR_COSINE = 0.15  # on average, between clusters that count as unrelated
+_LEAST_COUNT_SHARE = 0.75  # of the largest unrelated count, down to which counts are compared
+_LEAST_RIDGE = 100 * ROUNDING_NOISE
 
 
 class _Themes(NamedTuple):
@@ -59,7 +61,7 @@ class Merger:
                 and _relatedness(membership(cut(order, most)) @ sums) > _MAX_NEIGHBOUR_COSINE
             ):
                 most -= 1
-            counts = range(min(most, max(2, most * 3 // 4)), most + 1)
+            counts = range(min(most, max(2, int(most * _LEAST_COUNT_SHARE))), most + 1)
             return max((cut(order, count)[themes] for count in counts), key=self._separation)
 
         usual, evened = map(best_cut, orders)
@@ -118,7 +120,7 @@ def _centred(cosines: Floats, ridge: float | None = None) -> Floats:
     shares = np.ones(len(cosines))
     if ridge:
         # Generalized least squares: vectors that repeat each other share one weight between them.
-        diagonal = max(ridge * len(cosines) * (1 - cosines.mean()), 100 * ROUNDING_NOISE)
+        diagonal = max(ridge * len(cosines) * (1 - cosines.mean()), _LEAST_RIDGE)
         shares = np.linalg.solve(cosines + diagonal * np.eye(len(cosines)), shares).clip(min=0)
     shares /= shares.sum()
     with_mean = cosines @ shares

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from transforms.corpus.documents import Documents, Sample
-from transforms.corpus.method import AssignedTopics, Description, Method, SampleLimits
+from transforms.corpus.method import MAX_SEED, AssignedTopics, Description, Method, SampleLimits
 from transforms.corpus.model import Model
 from transforms.errors import UserError
 from transforms.feedback import log, report_progress
@@ -35,7 +35,7 @@ MOST_TERMS = 20_000
 
 _TASK, _STAGES = "Clustering the sample", 4
 _WHOLE_RANGES = {
-    "seed": (0, 2**32 - 1),
+    "seed": (0, MAX_SEED),
     "topics": (1, MOST_TOPICS),
     "max_length": (1, WORDS_A_DOCUMENT),
 }
@@ -45,13 +45,38 @@ _one_fit = threading.Lock()
 
 @dataclass(frozen=True, kw_only=True)
 class Mfw(Method):
-    """`preset="paper"` is Salman and Khafaji's (2024) own method. docs/mfw.md has the rest."""
+    """The settings of clustering by maximal frequent wordsets, for `ClusterByWordsets`.
+
+    Each document is reduced to its most telling words. A wordset is frequent if enough documents
+    have all its words, and maximal if no longer one is. Such wordsets start small clusters, which
+    merge until `topics` remain, and then they label the result.
+
+    The wordsets and first clusters are those of Salman and Khafaji (2024), "A New Algorithm for
+    Arabic Document Clustering Utilizing Maximal Wordsets". They merge clusters by comparing the
+    wordsets. By default we compare the clusters' documents instead. docs/mfw.md has both.
+
+    Args:
+        topics: how many clusters to find. The default is chosen from the corpus.
+        min_support: the documents that a wordset needs: a count, or below 1 a share. The default
+            is chosen from the corpus.
+        max_length: the number of words that a wordset is cut to.
+        similarity: how sets of words are compared: "cosine", "overlap", "jaccard", "euclidean"
+            or "manhattan".
+        preset: "paper" for the paper's own way of merging.
+        seed: chooses the sample, and starts the singular value decomposition.
+
+    Raises:
+        UserError: for a setting that is out of range.
+
+    >>> Mfw(topics=7, preset="paper")
+    Mfw(seed=0, topics=7, min_support=None, max_length=5, similarity='cosine', preset='paper')
+    """
 
     name = "mfw"
     itemset_schema = schemas.extended(schemas.ITEMSETS, topic_support=pa.int64())
 
-    topics: int | None = None  # chosen from the corpus
-    min_support: float | None = None  # a share if below 1, else a count; chosen from the corpus
+    topics: int | None = None
+    min_support: float | None = None
     max_length: int = MAX_LENGTH
     similarity: str = SIMILARITIES[0]
     preset: str | None = None

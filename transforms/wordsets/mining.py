@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from transforms.corpus.documents import SHARE_DECIMALS
 from transforms.errors import UserError
 from transforms.itemsets import Itemsets, maximal_itemsets
 from transforms.wordsets import WORDS_A_DOCUMENT
@@ -22,6 +23,7 @@ from transforms.wordsets.matrices import (
 USUAL_SUPPORT = 0.004
 MOST_WORDSETS = 30_000
 _BLOCK_WORDSETS = 1_000
+_CELL_BITS = 64
 
 
 class Wordsets(NamedTuple):
@@ -77,8 +79,7 @@ def _mine(documents: csr_array, support: int) -> Itemsets:
 
 
 def _as_count(support: float, documents: int) -> int:
-    # Rounded first, or 0.07 of 100 documents would be 8.
-    return max(1, math.ceil(round(support * documents, 6) if support < 1 else support))
+    return max(1, math.ceil(round(support * documents, SHARE_DECIMALS) if support < 1 else support))
 
 
 def _usual_support(documents: csr_array) -> int:
@@ -127,15 +128,15 @@ def _holders(words: csr_array, documents: csr_array) -> csr_array:
         shared = np.bitwise_and.reduceat(own, offsets[:-1] - offsets[0])
         rows, cells = np.nonzero(shared)
         ones = np.unpackbits(shared[rows, cells].view(np.uint8), bitorder="little").view(bool)
-        which, bit = np.divmod(np.flatnonzero(ones), 64)
-        entries = (np.ones(len(bit), np.float32), (rows[which], cells[which] * 64 + bit))
+        which, bit = np.divmod(np.flatnonzero(ones), _CELL_BITS)
+        entries = (np.ones(len(bit), np.float32), (rows[which], cells[which] * _CELL_BITS + bit))
         blocks.append(csr_array(entries, shape=(len(shared), documents.shape[0])))
     return vstack(blocks, format="csr")
 
 
 def _bitsets(documents: csr_array) -> Ints:
     """For each word, a bit for each document."""
-    bits = np.zeros((documents.shape[1], documents.shape[0] // 64 + 1), "<u8")
-    rows = entry_rows(documents).astype(np.uint64)
-    np.add.at(bits, (documents.indices, rows >> 6), np.uint64(1) << (rows & 63))
+    bits = np.zeros((documents.shape[1], documents.shape[0] // _CELL_BITS + 1), "<u8")
+    cells, bit = np.divmod(entry_rows(documents).astype(np.uint64), _CELL_BITS)
+    np.add.at(bits, (documents.indices, cells), np.uint64(1) << bit)
     return bits

@@ -13,10 +13,8 @@ from transforms.wordsets.matrices import (
     without_gaps,
 )
 
-_COSINE_PER_LOG_SIZE = 0.2  # in cosine, for a cluster that is e times as large
-_PRIOR_SIZE_POWER = (
-    2.5  # the power of a cluster's size in its prior. From 3, the largest can run away
-)
+_COSINE_PER_LOG_SIZE = 0.2  # the head start of a cluster that is e times as large
+_PRIOR_SIZE_POWER = 2.5  # from 3, the largest cluster can run away with the others' documents
 _SHRINKAGE = 0.1  # of the covariance, towards a sphere
 _DISCRIMINANT_STEPS = 20
 

@@ -9,6 +9,7 @@ from transforms.wordsets.matrices import Floats, row_lengths, unit_rows, with_va
 
 _SPARE_DIMENSIONS = 12
 _POWER_STEPS = 2
+_LEAST_VARIANCE_SHARE = 1e-11  # of the first axis's. A weaker axis is rounding noise
 # Both were chosen by measurement, and the results change little near them.
 _COMMON_WORD_DAMPING = 0.1
 _BROAD_THEME_EMPHASIS = 0.6
@@ -59,5 +60,5 @@ def _principal_axes(tall: Floats) -> tuple[Floats, Floats]:
     """Right singular vectors and singular values, largest first, without those that are noise."""
     exact = tall.astype(np.float64)
     squares, axes = np.linalg.eigh(exact.T @ exact)
-    kept = np.flatnonzero(squares > squares[-1] * 1e-11)[::-1]
+    kept = np.flatnonzero(squares > squares[-1] * _LEAST_VARIANCE_SHARE)[::-1]
     return axes[:, kept].astype(np.float32), np.sqrt(squares[kept]).astype(np.float32)

@@ -1,21 +1,18 @@
 """A rule as the arrays of a saved model, and the checks on those that come from a user's files."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from transforms.corpus.model import Model
 from transforms.wordsets import SIMILARITIES
 from transforms.wordsets.default import DocumentRule
-from transforms.wordsets.matrices import row_lengths
+from transforms.wordsets.matrices import Floats, Ints, row_lengths
 from transforms.wordsets.paper import WordsetRule
 
 Rule = DocumentRule | WordsetRule
 
 
-def arrays_of(rule: Rule) -> dict[str, NDArray[Any]]:
+def arrays_of(rule: Rule) -> dict[str, Floats | Ints]:
     if isinstance(rule, DocumentRule):
         return {name: array.astype(np.float32) for name, array in rule._asdict().items()}
     arrays = {
@@ -63,10 +60,10 @@ def is_sound(model: Model) -> bool:
     )
 
 
-def _are_floats(array: NDArray[Any], shape: tuple[int, ...]) -> bool:
+def _are_floats(array: Floats, shape: tuple[int, ...]) -> bool:
     return array.dtype == np.float32 and array.shape == shape and bool(np.isfinite(array).all())
 
 
-def _numbers_all(array: NDArray[Any], count: int) -> bool:
+def _numbers_all(array: Ints, count: int) -> bool:
     """Whether a list of integers has each from 0 to `count` - 1, and no other."""
     return array.ndim == 1 and np.array_equal(np.unique(array), np.arange(count))

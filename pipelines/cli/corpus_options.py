@@ -1,0 +1,101 @@
+"""The options of the lda and mfw commands. Nothing heavy is imported, so `--help` is quick."""
+
+import argparse
+from collections.abc import Iterable
+from typing import Any
+
+from pipelines.cli.options import PipelineParser, number, whole_number
+from transforms import lda, wordsets
+
+_MOST_ITERATIONS = 1_000_000
+
+
+class CorpusParser(PipelineParser):
+    """Adds `--model`. A method's own options must default to None, which means "not given"."""
+
+    def __init__(self, command: str, description: str, example: str) -> None:
+        super().__init__(command, description, example)
+        self.method.add_argument(
+            "--model", metavar="DIR", help="assign to the topics of that earlier run; no training"
+        )
+
+
+def add_lda_options(parser: CorpusParser) -> None:
+    prior = number(lda.LEAST_PRIOR, lda.MOST_PRIOR)
+    for flag, kind, metavar, meaning in [
+        ("--topics", whole_number(1, lda.MOST_TOPICS), "N", "topics to find (default: 20)"),
+        (
+            "--iterations",
+            whole_number(1, _MOST_ITERATIONS),
+            "N",
+            "sweeps of the sampler (default: 1000)",
+        ),
+        ("--alpha", prior, "X", "lower gives a document fewer topics (default: 50 / topics)"),
+        ("--beta", prior, "X", "lower gives a topic fewer words (default: 0.01)"),
+        (
+            "--min-support",
+            number(0),
+            "X",
+            "documents that an itemset needs: a count, or below 1 a share of the topic's "
+            "(default: by the topic's size)",
+        ),
+        (
+            "--max-support",
+            number(0),
+            "X",
+            "keep words in more of a topic's documents out of its itemsets: a share up to 1, "
+            "or a count (default: keep all)",
+        ),
+        (
+            "--holdout",
+            number(0, lda.MOST_HOLDOUT),
+            "SHARE",
+            "documents kept out of training, to judge the topics on (default: 0.1)",
+        ),
+    ]:
+        parser.method.add_argument(flag, type=kind, metavar=metavar, help=meaning)
+
+
+def add_mfw_options(parser: CorpusParser) -> None:
+    similarities = wordsets.SIMILARITIES
+    parser.reading.add_argument(
+        "--arabic-stemmer",
+        metavar="NAME",
+        help="light, snowball, isri, arlstem or arlstem2 (default: light)",
+    )
+    add = parser.method.add_argument
+    add(
+        "--topics",
+        type=whole_number(1, wordsets.MOST_TOPICS),
+        metavar="N",
+        help="clusters to find (default: chosen from the corpus)",
+    )
+    add(
+        "--min-support",
+        type=number(0),
+        metavar="X",
+        help="documents that a wordset needs: a count, or below 1 a share "
+        "(default: chosen from the corpus)",
+    )
+    add(
+        "--max-length",
+        type=whole_number(1, wordsets.WORDS_A_DOCUMENT),
+        metavar="N",
+        help=f"words that a wordset is cut to (default: {wordsets.MAX_LENGTH})",
+    )
+    add(
+        "--similarity",
+        choices=similarities,
+        metavar="NAME",
+        help=f"between sets of words: {', '.join(similarities)} (default: {similarities[0]})",
+    )
+    add(
+        "--preset",
+        choices=wordsets.PRESETS,
+        help="the paper's method, which merges by wordsets alone",
+    )
+
+
+def given_options(options: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """Those of these options that the user gave, as keywords."""
+    return {name: value for name in names if (value := getattr(options, name, None)) is not None}

@@ -1,0 +1,44 @@
+"""The Beam step that writes what was found in a corpus to a run's folder."""
+
+import json
+
+import apache_beam as beam
+import pyarrow as pa
+
+from transforms import files
+from transforms.corpus.beam import CorpusSummary, Found
+from transforms.corpus.staging import POSITION
+from transforms.output.datasets import write_part
+from transforms.output.folder import SCRATCH
+
+
+class WriteFound(beam.PTransform):
+    """Write topics/, itemsets/ and assignments/ as Parquet, and the summary for `read_summary`."""
+
+    def __init__(self, folder: str) -> None:
+        super().__init__()
+        self._folder = folder
+
+    def expand(self, found: Found) -> beam.pvalue.PDone:
+        found.topics | "Topics" >> beam.Map(_write_table, self._folder, "topics")
+        found.itemsets | "Itemsets" >> beam.Map(_write_table, self._folder, "itemsets")
+        found.assignments | "Assignments" >> beam.Map(_write_table, self._folder, "assignments")
+        found.summary | "Summary" >> beam.Map(_write_summary, self._folder)
+        return beam.pvalue.PDone(found.summary.pipeline)
+
+
+def read_summary(folder: str) -> CorpusSummary:
+    """The summary of a pipeline that has run, until its folder is tidied."""
+    return json.loads(files.read_bytes(_summary_path(folder)))
+
+
+def _write_table(table: pa.Table, folder: str, dataset: str) -> None:
+    write_part(folder, dataset, (table.schema.metadata or {}).get(POSITION, b"0").decode(), table)
+
+
+def _write_summary(summary: CorpusSummary, folder: str) -> None:
+    files.write_atomically(_summary_path(folder), json.dumps(summary).encode(), durable=False)
+
+
+def _summary_path(folder: str) -> str:
+    return files.join(folder, SCRATCH, "summary.json")
