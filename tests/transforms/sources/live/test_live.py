@@ -2,6 +2,7 @@ import gzip
 import json
 import os
 import sys
+import threading
 from itertools import islice
 
 import pytest
@@ -24,7 +25,13 @@ def pipe(monkeypatch):
     reading, writing = os.pipe()
     with os.fdopen(reading) as stdin, os.fdopen(writing, "wb", buffering=0) as writer:
         monkeypatch.setattr(sys, "stdin", stdin)
+        earlier = set(threading.enumerate())
         yield writer
+        # A reader that outlived its pipe would take from the next test's, which gets its number.
+        writer.close()
+        for thread in set(threading.enumerate()) - earlier:
+            if thread.name == "pipe":
+                thread.join()
 
 
 def posts(start, end):
