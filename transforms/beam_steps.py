@@ -4,6 +4,7 @@ import pickle
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from typing import Generic, TypeVar
 
 import apache_beam as beam
@@ -11,11 +12,14 @@ from apache_beam.transforms.window import BoundedWindow
 from apache_beam.utils.timestamp import Timestamp
 from apache_beam.utils.windowed_value import WindowedValue
 
+from transforms.threads import core_count
+
 Given = TypeVar("Given")
 Made = TypeVar("Made")
 Kind = TypeVar("Kind", bound=type)
 
-_MOST_IN_HAND = 2  # one batch being worked on, and the next ready for the thread
+_MOST_IN_HAND = 1
+_MOST_THREADS = 3  # one for each text step
 
 
 def unmeasured(kind: Kind) -> Kind:
@@ -35,6 +39,12 @@ class _UnmeasuredCoder(beam.coders.Coder):
         return 0
 
 
+@cache
+def _spare_cores() -> ThreadPoolExecutor:
+    """Shared by all steps. More threads would take turns from the one that runs the graph."""
+    return ThreadPoolExecutor(min(max(1, core_count() - 1), _MOST_THREADS), "step")
+
+
 class MapOnThread(beam.DoFn, Generic[Given, Made]):
     """Like `beam.Map`, but `work` runs on a thread while the fused steps around it go on.
 
@@ -46,7 +56,6 @@ class MapOnThread(beam.DoFn, Generic[Given, Made]):
         self._work, self._pauses = work, pauses
 
     def start_bundle(self) -> None:
-        self._thread = ThreadPoolExecutor(1)
         self._in_hand: deque[tuple[Future[Made], Timestamp, BoundedWindow]] = deque()
 
     def process(
@@ -55,14 +64,21 @@ class MapOnThread(beam.DoFn, Generic[Given, Made]):
         timestamp: Timestamp = beam.DoFn.TimestampParam,
         window: BoundedWindow = beam.DoFn.WindowParam,
     ) -> Iterator[WindowedValue]:
-        self._in_hand.append((self._thread.submit(self._work, element), timestamp, window))
-        yield from self._results(keep=0 if self._pauses(element) else _MOST_IN_HAND)
+        self._in_hand.append((_spare_cores().submit(self._work, element), timestamp, window))
+        if self._pauses(element):
+            yield from self._all_results()
+        elif len(self._in_hand) > _MOST_IN_HAND:
+            # One out for each one in. Were several to leave together, the thread would stand idle
+            # while the later steps worked through them.
+            yield self._next_result()
 
     def finish_bundle(self) -> Iterator[WindowedValue]:
-        with self._thread:
-            yield from self._results(keep=0)
+        yield from self._all_results()
 
-    def _results(self, keep: int) -> Iterator[WindowedValue]:
-        while len(self._in_hand) > keep or (self._in_hand and self._in_hand[0][0].done()):
-            result, timestamp, window = self._in_hand.popleft()
-            yield WindowedValue(result.result(), timestamp, (window,))
+    def _all_results(self) -> Iterator[WindowedValue]:
+        while self._in_hand:
+            yield self._next_result()
+
+    def _next_result(self) -> WindowedValue:
+        result, timestamp, window = self._in_hand.popleft()
+        return WindowedValue(result.result(), timestamp, (window,))

@@ -19,7 +19,7 @@ from transforms.feedback import log
 from transforms.output.datasets import complete_datasets, read_dataset
 from transforms.output.folder import CHECKPOINTS, SCRATCH, locked, new_run, output_folder, tidy
 from transforms.output.manifest import MANIFEST, Manifest, read_manifest, write_manifest
-from transforms.sources import nothing_usable, plan_splits
+from transforms.sources import Split, nothing_usable, plan_splits
 from transforms.sources.files.listing import list_files
 
 if TYPE_CHECKING:
@@ -144,9 +144,10 @@ class StreamRun:
         return ClusterSteps(posts, self.plan, self.folder)
 
     def _local_steps(self) -> "LocalSteps":
+        splits, fingerprints = (None, {}) if is_live(self.options) else self._unread_files()
         with ThreadPoolExecutor(1) as pool:
-            # Reading releases the GIL, and so overlaps with the slow imports of Beam and numba.
-            reading = None if is_live(self.options) else pool.submit(self._sort_files)
+            # Sorting releases the GIL, and so overlaps with the slow imports of Beam and numba.
+            sorting = None if splits is None else pool.submit(self._sorted, splits)
             from pipelines.local.checkpoint import Checkpoint
             from pipelines.local.clock import Clock
             from pipelines.local.feed import Feed
@@ -159,7 +160,7 @@ class StreamRun:
             from transforms.text import tokenize
 
             tokenize(pa.array(["#loads the kernels"]), self.choices.text)
-            posts, fingerprints = reading.result() if reading else (None, {})
+            posts = sorting.result() if sorting else None
         self._settle_choices(posts)
         plan, choices = self.choices.plan(), self.choices
         start = self.checkpoint or Checkpoint(choices.given, Clock(0))
@@ -179,7 +180,7 @@ class StreamRun:
         restored = {name: migrated(state, plan) for name, state in start.detectors.items()}
         return LocalSteps(feed.batches(chunks), Router(plan, restored), ledger, total)
 
-    def _sort_files(self) -> tuple[SortedInput, dict[str, str]]:
+    def _unread_files(self) -> tuple[list[Split], dict[str, str]]:
         found = list_files(self.options.input, timed=True)
         fingerprints = {file.path: fingerprint(file) for file in found}
         paths = self.options.input
@@ -188,13 +189,15 @@ class StreamRun:
             if len(fingerprints) < len(found):
                 paths = list(fingerprints)
                 log.info(f"Files passed over, as already read: {len(found) - len(paths):,}.")
-        reading, scratch = self.choices.reading, files.join(self.folder, SCRATCH)
-        splits = plan_splits(paths, reading) if paths else []
-        posts = SortedInput.of(splits, reading, scratch, self.stop)
-        if paths:
+        return plan_splits(paths, self.choices.reading) if paths else [], fingerprints
+
+    def _sorted(self, splits: list[Split]) -> SortedInput:
+        scratch = files.join(self.folder, SCRATCH)
+        posts = SortedInput.of(splits, self.choices.reading, scratch, self.stop)
+        if splits:
             posts.require_posts()
         pa.default_memory_pool().release_unused()
-        return posts, fingerprints
+        return posts
 
     def _settle_choices(self, posts: SortedInput | None) -> None:
         if not self.choices.has_timeslot:

@@ -16,9 +16,10 @@ def test_results_keep_their_order_and_wait_only_until_a_pause_or_the_end():
     def given(number):
         return [(result.value, result.timestamp) for result in step.process(number, number, None)]
 
-    assert given(1) == given(2) == []
+    assert given(1) == []
     released.set()
-    assert given(3) == [(-1, 1), (-2, 2), (-3, 3)]
+    assert given(2) == [(-1, 1)]
+    assert given(3) == [(-2, 2), (-3, 3)]
     released.clear()
     assert given(4) == []
     released.set()

@@ -1,7 +1,7 @@
 """The three text steps as Beam transforms: clean, split hashtags, tokenize.
 
 Their input's elements are batches: Arrow tables with a `text` column, or objects whose `rows` is
-one. Each step works on a thread of its own. A batch whose `pauses` is true is the last that a live
+one. Each step hands its batches to a thread. A batch whose `pauses` is true is the last that a live
 source has for now, and is not kept waiting for the next.
 """
 

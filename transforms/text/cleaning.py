@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from transforms.compiled import kernel
 from transforms.numbering import Numbering
-from transforms.ragged import packed
 from transforms.strings import Utf8, as_utf8
 from transforms.text.scanner import TokenSpans, scan
 
@@ -55,9 +55,20 @@ def clean(texts: pa.Array | pa.ChunkedArray) -> RawWords:
 
 
 def _strings(texts: Utf8, spans: TokenSpans, chosen: NDArray[np.int32]) -> pa.Array:
-    offsets, positions = packed(spans.starts[chosen], spans.ends[chosen])
-    buffers = map(pa.py_buffer, (offsets.astype(np.int32), texts.data.take(positions)))
-    return pa.StringArray.from_buffers(len(offsets) - 1, *buffers)
+    copied = _copy_out(texts.data, spans.starts[chosen], spans.ends[chosen])
+    return pa.StringArray.from_buffers(len(chosen), *map(pa.py_buffer, copied))
+
+
+@kernel
+def _copy_out(data: NDArray[np.uint8], starts: NDArray[np.int32], ends: NDArray[np.int32]) -> Utf8:
+    offsets = np.zeros(len(starts) + 1, np.int32)
+    for row in range(len(starts)):
+        offsets[row + 1] = offsets[row] + ends[row] - starts[row]
+    copied = np.empty(offsets[-1], np.uint8)
+    for row in range(len(starts)):
+        for step in range(ends[row] - starts[row]):
+            copied[np.uint32(offsets[row] + step)] = data[np.uint32(starts[row] + step)]
+    return Utf8(offsets, copied)
 
 
 def _stretches(texts: pa.Array | pa.ChunkedArray) -> Iterator[Utf8]:

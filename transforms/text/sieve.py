@@ -35,6 +35,18 @@ class Ballot(NamedTuple):
 
 
 @lean_kernel
+def look_up(
+    ids: NDArray[np.int32], known: NDArray[np.int32], spellings: Rows, tokens: NDArray[np.int32]
+) -> int:
+    """Fill `tokens` with `known[ids]`, and return how many words those tokens spell."""
+    words = int64(0)
+    for at in range(len(ids)):
+        tokens[at] = token = uint32(known[uint32(ids[at])])
+        words += spellings.offsets[token + uint32(1)] - spellings.offsets[token]
+    return words
+
+
+@lean_kernel
 def sift(texts: Rows, spellings: Rows, words: NDArray, ballot: Ballot, kept: Rows) -> None:
     """Write out each text's words, then close the gaps that its stop words leave.
 

@@ -13,7 +13,7 @@ from transforms.strings import hash_strings
 from transforms.text.cleaning import RawWords, clean
 from transforms.text.languages import CODES, SCRIPT_OF, plain_forms, stop_words, usual_languages
 from transforms.text.options import TextOptions
-from transforms.text.sieve import WORD, Ballot, Rows, renumber, sift
+from transforms.text.sieve import WORD, Ballot, Rows, look_up, renumber, sift
 from transforms.text.spelling import LONGEST_WORD, spell
 from transforms.text.stemming import terms_of
 
@@ -46,8 +46,8 @@ class TermCache:
         distinct, firsts = self._tokens.number(hash_strings(raw.distinct))
         if len(firsts):
             self._add_tokens(raw.distinct.take(firsts))
-        offsets, tokens = self._spellings.offsets, distinct.take(raw.ids)
-        most = int((offsets[distinct + 1] - offsets[distinct]).take(raw.ids).sum()) + 1
+        tokens = np.empty_like(raw.ids)
+        most = look_up(raw.ids, distinct, self._spellings, tokens) + 1
         kept = Rows(np.zeros_like(raw.offsets), np.empty(most, np.int32))
         votes, winners = np.zeros(len(CODES), np.int32), np.zeros(len(CODES), np.uint8)
         ballot = Ballot(SCRIPT_OF, votes, winners, np.zeros(most, np.uint8))
