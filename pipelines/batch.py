@@ -28,6 +28,8 @@ from transforms.text import TextOptions, text_options
 
 SomeMethod = TypeVar("SomeMethod", bound=Method)
 
+_READING = ("id_field", "text_field", "author_field", "keep", "encoding")
+
 
 @dataclass(frozen=True)
 class CorpusJob:
@@ -66,11 +68,12 @@ def corpus_job(
     # Read before the run starts, which may replace the very folder that holds the model.
     model = load_model(options.model, method) if options.model else None
     text = None if model else text_options(options.language, options.stopwords, **text_settings)
-    named = {name: getattr(options, name) for name in ("id_field", "text_field", "encoding")}
+    named = {name: getattr(options, name) for name in _READING}
     reading = ReadOptions(**named)
     asked = named | {"with_terms": options.with_terms, "model": options.model}
     manifest = Manifest(method.name, options.input, settings=asked)
-    datasets = method.schemas(with_terms=options.with_terms) | {"rejected": schemas.REJECTED}
+    datasets = method.schemas(with_terms=options.with_terms, keep=reading.kept.values())
+    datasets["rejected"] = schemas.REJECTED
     folder = output_folder(options.output, method.name)
     scratch = files.join(folder, SCRATCH)
 

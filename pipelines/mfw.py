@@ -30,6 +30,7 @@ def run(options: argparse.Namespace) -> str:
             model=job.saved_model,
             save_to=job.model_folder,
             with_terms=options.with_terms,
+            keep=job.reading.kept.values(),
             scratch=job.scratch,
         )
         found | "Write" >> WriteFound(job.folder)

@@ -22,6 +22,7 @@ from stateful.partitions import partition_posts
 from stateful.plan import Plan
 from stateful.posts import Posts
 from stateful.settings import MILLISECOND, Settings, microseconds
+from transforms.output.schemas import STREAM_ASSIGNMENTS, further_fields, kept_columns
 from transforms.sources import times_of
 from transforms.text import TextOptions
 from transforms.text.beam import CleanTexts, SplitHashtags, Tokenize, Tokenized
@@ -58,7 +59,10 @@ class DetectTopics(beam.PTransform):
 
     Args:
         preset: "paper-covid" or "paper-facup", for the paper's own method and values.
-        id_field, text_field: the fields of a post's id and text.
+        id_field, text_field: the fields of a post's id and text. Several texts are joined.
+        author_field: the field of its author, which like `link` goes into the assignments.
+        keep: further fields to carry there, as strings. One that has the name of an output column
+            becomes `input_NAME`.
         key_field: keep separate topics for each value of this field.
         reset_every: start afresh at this interval, in seconds.
         language: such as "en". The default is to find each text's own.
@@ -79,7 +83,9 @@ class DetectTopics(beam.PTransform):
         *,
         preset: str | None = None,
         id_field: str = "id",
-        text_field: str = "text",
+        text_field: str | Iterable[str] = "text",
+        author_field: str = "author",
+        keep: Iterable[str] = (),
         key_field: str | None = None,
         reset_every: float | None = None,
         language: str | None = None,
@@ -90,8 +96,11 @@ class DetectTopics(beam.PTransform):
         super().__init__()
         method = Settings.of_preset(preset, **settings)
         text = TextOptions(language, frozenset(stopwords), **method.text_settings)
-        self._plan = Plan(method, text, key_field, reset_every, with_terms)
-        self._fields = id_field, text_field, key_field
+        kept = kept_columns(further_fields(keep), STREAM_ASSIGNMENTS)
+        self._plan = Plan(method, text, key_field, reset_every, with_terms, tuple(kept.values()))
+        texts = text_field.split(",") if isinstance(text_field, str) else list(text_field)
+        carried = {"author": author_field, "link": "link"} | {c: f for f, c in kept.items()}
+        self._fields = id_field, texts, key_field, carried
 
     def default_type_hints(self) -> IOTypeHints:
         return IOTypeHints.empty()  # Beam would warn that `Detected` is no PCollection

@@ -1,6 +1,6 @@
 """Topic detection for one key and window: tables of posts in, tables of results out. No Beam."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -51,9 +51,9 @@ class DetectedRows:
             yield replace(self, **shares)  # type: ignore[arg-type]
 
 
-def assignments_schema(with_terms: bool) -> pa.Schema:
+def assignments_schema(with_terms: bool, kept: Iterable[str] = ()) -> pa.Schema:
     schema = schemas.STREAM_ASSIGNMENTS
-    return schema.append(schemas.TERMS) if with_terms else schema
+    return schemas.with_carried(schema.append(schemas.TERMS) if with_terms else schema, kept)
 
 
 @dataclass
@@ -86,7 +86,7 @@ class TopicDetector:
         due = np.maximum(posts.due, self.clock)
         self.clock = int(due[-1])
         reasons = self._reasons(posts, due)
-        rows = posts.rows.select(["id", "text", "created_at"])
+        rows = posts.rows.select([name for name in posts.rows.column_names if name != "key"])
         if self.with_terms:
             rows = rows.append_column("terms", posts.tokens.term_lists())
         self.unwritten = stacked(self.unwritten, rows.append_column("reason", [reasons]))
@@ -172,7 +172,10 @@ class TopicDetector:
         columns["score"] = pa.array(np.minimum(posts["score"], 1).round(4)).take(places)
         columns["reason"] = pa.array(REASONS, pa.string()).take(reasons[:count])
         columns["key"] = pa.repeat(pa.scalar(self.key, pa.string()), count)
-        return pa.table(columns, assignments_schema(self.with_terms))
+        columns = dict.fromkeys(schemas.CARRIED, pa.nulls(count, pa.string())) | columns
+        own = assignments_schema(self.with_terms).names
+        kept = [name for name in columns if name not in own]
+        return pa.table(columns, assignments_schema(self.with_terms, kept))
 
     def _sweep_vocabulary(self) -> None:
         """Forget the words of no post held, and the terms that the past has forgotten too."""

@@ -14,6 +14,7 @@ from stateful.settings import MILLISECOND
 from transforms.errors import UserError
 from transforms.output import schemas
 from transforms.sources import times_of
+from transforms.sources.records.batches import carried_as_text
 from transforms.strings import as_text
 
 BATCH_POSTS, BATCH_CHARACTERS = 16_384, 4 << 20
@@ -28,8 +29,12 @@ class GatherPosts(beam.DoFn):
     One bad message must not stop an endless job, so it goes to an output of its own.
     """
 
-    def __init__(self, id_field: str, text_field: str, key_field: str | None) -> None:
-        self._id_field, self._text_field, self._key_field = id_field, text_field, key_field
+    def __init__(
+        self, id_field: str, text_fields: list[str], key_field: str | None, carried: dict[str, str]
+    ) -> None:
+        """`carried` has the field for `author`, `link` and each kept column."""
+        self._id_field, self._text_fields, self._key_field = id_field, text_fields, key_field
+        self._carried = carried
 
     def start_bundle(self) -> None:
         self._rows: list[dict[str, str | int | None]] = []
@@ -45,17 +50,19 @@ class GatherPosts(beam.DoFn):
         except (ValueError, RecursionError):
             yield _rejection(post, "not a JSON object")
             return
-        for name in (self._id_field, self._text_field):
-            if name not in fields:
-                yield _rejection(post, f"no field {name}")
+        for names in ([self._id_field], self._text_fields):
+            if fields.keys().isdisjoint(names):
+                yield _rejection(post, f"no field {names[0]}")
                 return
-        key, text = fields.get(self._key_field), as_text(fields[self._text_field])
+        key, texts = fields.get(self._key_field), map(fields.get, self._text_fields)
+        text = "\n".join(filter(None, map(as_text, texts)))
         self._rows.append(
             {
                 "id": as_text(fields[self._id_field]),
                 "text": text,
                 "created_at": timestamp.micros,
                 "key": None if key is None else as_text(key),
+                **{c: carried_as_text(fields.get(f), c) or None for c, f in self._carried.items()},
             }
         )
         self._characters += len(text)
@@ -67,7 +74,7 @@ class GatherPosts(beam.DoFn):
             yield self._table()
 
     def _table(self) -> WindowedValue:
-        rows = pa.Table.from_pylist(self._rows, _POST)
+        rows = pa.Table.from_pylist(self._rows, schemas.with_carried(_POST, self._carried))
         self.start_bundle()
         earliest = Timestamp(micros=int(times_of(rows).min()))
         return window.GlobalWindows.windowed_value(rows, earliest)

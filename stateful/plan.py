@@ -16,6 +16,7 @@ class Plan:
     key_field: str | None = None
     reset_every: float | None = None
     with_terms: bool = False
+    kept: tuple[str, ...] = ()  # the columns of assignments/ after `author` and `link`
 
     def __post_init__(self) -> None:
         slot = microseconds(self.settings.timeslot)

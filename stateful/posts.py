@@ -16,7 +16,7 @@ BEGINNING, END = -(2**62), 2**62
 
 @dataclass(frozen=True)
 class Posts:
-    """`rows` has `id`, `text` and `created_at`, and may have `key`.
+    """`rows` has `id`, `text` and `created_at`, may have `key`, and then any columns to carry.
 
     A post is clustered when the clock passes its `due` time: its own, or for one that came out of
     order, the watermark when it came. A `stray` one has a date that cannot be believed.
@@ -48,7 +48,7 @@ class Posts:
             np.concatenate([part.term_hashes for part in parts]),
         )
         return Posts(
-            pa.concat_tables(batch.rows for batch in batches).combine_chunks(),
+            pa.concat_tables([b.rows for b in batches], promote_options="default").combine_chunks(),
             tokens,
             np.concatenate([batch.due for batch in batches]),
             np.concatenate([batch.stray for batch in batches]),

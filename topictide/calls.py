@@ -79,11 +79,24 @@ def _arguments(parser: Parser, keywords: dict[str, Any], scratch: Path) -> list[
             arguments += [flag] if value else []
         elif name == "stopwords" and not isinstance(value, str | os.PathLike):
             arguments.append(f"{flag}={_write_words(value, scratch / 'stopwords.txt')}")
+        elif name == "keep":
+            arguments += [f"{flag}={field}" for field in _names(value)]
+        elif name == "text_field" and len(fields := _names(value)) > 1:
+            quoted = (field.replace('"', '""') for field in fields)
+            arguments.append(f"{flag}=" + ",".join(f'"{field}"' for field in quoted))
+        elif name == "text_field":
+            arguments += [f"{flag}={field}" for field in fields]
         elif name in ("output", "model", "stopwords"):
             arguments += [f"{flag}={locate(value)}"] if value else []
         else:
             arguments.append(f"{flag}={value}")
     return arguments
+
+
+def _names(fields: object) -> list[str]:
+    """One field or several. A DataFrame's column may be called by a number."""
+    is_several = isinstance(fields, Iterable) and not isinstance(fields, str)
+    return list(map(str, cast(Iterable[object], fields) if is_several else [fields]))
 
 
 def _write_words(words: Iterable[str], path: Path) -> Path:

@@ -1,6 +1,6 @@
 """Put a run's assignments back beside the rows that they were made from."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -42,12 +42,14 @@ def _places(table: Any, assignments: pa.Table, settings: dict[str, Any]) -> pa.A
     if not len(table):
         return pa.array([], pa.int64())
     known: dict[str, Any] = {field.name: settings.get(field.name) for field in fields(ReadOptions)}
-    known["timed"] = "created_at" in assignments.column_names
-    options = ReadOptions(**known)
+    known["timed"] = "timeslot" in settings
+    options = replace(ReadOptions(**known), keep=())
     with TemporaryDirectory(prefix="topictide-") as folder:
         splits = plan_splits(input_paths(table, Path(folder, "table.parquet")), options)
         chunks = [chunk for split in splits for chunk in read_split(split, options)]
-    rows = pa.concat_tables(chunk.rows for chunk in chunks)
+    rows = pa.concat_tables(chunk.rows for chunk in chunks).drop_columns("link")
+    if assignments["author"].null_count == len(assignments):  # format 1 recorded none
+        rows = rows.drop_columns("author")
     rejected = np.zeros(len(table), bool)
     for chunk in chunks:
         rejected[chunk.rejected["position"].to_numpy() - 1] = True

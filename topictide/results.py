@@ -21,7 +21,7 @@ Frame = TypeVar("Frame")
 
 _STREAM_DATASETS = {
     "topics": schemas.STREAM_TOPICS,
-    "assignments": schemas.STREAM_ASSIGNMENTS,
+    "assignments": schemas.with_carried(schemas.STREAM_ASSIGNMENTS),
     "merges": schemas.MERGES,
     "rejected": schemas.REJECTED,
 }

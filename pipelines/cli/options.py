@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
@@ -55,7 +56,12 @@ class PipelineParser(Parser):
             help="files, globs or folders, local or on a Beam file system",
         )
         add("--id-field", metavar="NAME", help="the field of the id (default: recognised)")
-        add("--text-field", metavar="NAME", help="the field of the text (default: recognised)")
+        add(
+            "--text-field",
+            metavar="NAME[,NAME]",
+            help="the field of the text, or several to join (default: recognised)",
+        )
+        add("--author-field", metavar="NAME", help="the field of the author (default: recognised)")
         add("--encoding", metavar="NAME", help="the files' encoding (default: utf-8)")
         add("--language", metavar="CODE", help="such as en or ar (default: found for each text)")
         add("--stopwords", metavar="FILE", help="further words to ignore, one a line")
@@ -63,11 +69,32 @@ class PipelineParser(Parser):
         add = self.writing.add_argument
         add("--output", metavar="DIR", help="(default: a new dated folder under out/)")
         add("--overwrite", action="store_true", help="replace an earlier run in that folder")
+        add(
+            "--keep",
+            nargs="+",
+            action=_AddNames,
+            metavar="NAME",
+            help="fields of the input to carry into assignments/",
+        )
         add("--with-terms", action="store_true", help="add each row's terms to assignments/")
 
         self.method.add_argument(
             "--seed", type=whole_number(0, 2**32 - 1), metavar="N", help="(default: 0)"
         )
+
+
+class _AddNames(argparse.Action):
+    """Takes `a b` or `a,b`. A comma before a space is part of a name, as in "Age, in years"."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        options: argparse.Namespace,
+        values: Sequence[str] | None,
+        option_string: str | None = None,
+    ) -> None:
+        names = [name for value in values or () for name in re.split(",(?! )", value) if name]
+        setattr(options, self.dest, [*(getattr(options, self.dest) or ()), *names])
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 LATENESS_SECONDS = 10
 _METHOD = [field.name for field in fields(Settings) if field.name != "paper_method"]
 _READING = ["id_field", "text_field", "time_field", "key_field", "encoding", "date_order"]
+_READING += ["author_field", "keep"]
 _OTHERS = ["preset", "language", "reset_every", "with_terms", "allowed_lateness"]
 
 
@@ -70,9 +71,8 @@ class Choices:
     def plan(self) -> "Plan":
         from stateful.plan import Plan
 
-        return Plan(
-            self.settings, self.text, **self._some(["key_field", "reset_every", "with_terms"])
-        )
+        given = self._some(["key_field", "reset_every", "with_terms"])
+        return Plan(self.settings, self.text, kept=tuple(self.reading.kept.values()), **given)
 
     def with_timeslot(self, seconds: float) -> "Choices":
         return Choices(self.given | {"timeslot": seconds})

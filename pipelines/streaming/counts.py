@@ -1,7 +1,7 @@
 """Add up what became of a stream's records, for `run.json`."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
@@ -16,10 +16,10 @@ from transforms.output.manifest import Manifest
 _OUTCOMES = ("clustered", *filter(None, REASONS), "rejected", "skipped")
 
 
-def stream_schemas(with_terms: bool) -> dict[str, pa.Schema]:
+def stream_schemas(with_terms: bool, kept: Iterable[str] = ()) -> dict[str, pa.Schema]:
     return {
         "topics": schemas.STREAM_TOPICS,
-        "assignments": assignments_schema(with_terms),
+        "assignments": assignments_schema(with_terms, kept),
         "merges": schemas.MERGES,
         "rejected": schemas.REJECTED,
     }

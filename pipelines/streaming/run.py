@@ -119,7 +119,7 @@ class StreamRun:
     def finish(self) -> None:
         from pipelines.streaming.counts import stream_schemas
 
-        complete_datasets(self.folder, stream_schemas(self.choices.plan().with_terms))
+        complete_datasets(self.folder, stream_schemas(self.plan.with_terms, self.plan.kept))
         manifest = self.steps.counts().fill(self.manifest)
         unused = manifest.counts["rejected"] + manifest.counts["skipped"]
         if manifest.counts["read"] == unused and not (self.stop.is_set() or self.checkpoint):

@@ -78,6 +78,6 @@ def stacked(first: pa.Table | None, second: pa.Table) -> pa.Table:
     """Concatenate tables, copying only when a trickle of posts has left many small chunks."""
     if first is None or not len(first):
         return second
-    table = pa.concat_tables([first, second])
+    table = pa.concat_tables([first, second], promote_options="default")
     is_scattered = table.column(0).num_chunks > _SPARE_CHUNKS + len(table) // _CHUNK_ROWS
     return table.combine_chunks() if is_scattered else table

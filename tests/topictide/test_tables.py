@@ -21,7 +21,8 @@ def read(tmp_path):
         options = ReadOptions(**reading)
         splits = plan_splits(input_paths(data, tmp_path / "table.parquet"), options)
         chunks = (chunk for split in splits for chunk in read_split(split, options))
-        return pa.concat_tables(chunk.rows for chunk in chunks).to_pydict()
+        rows = pa.concat_tables(chunk.rows for chunk in chunks)
+        return rows.drop_columns(["author", "link"]).to_pydict()
 
     return read
 

@@ -2,7 +2,7 @@
 
 import tempfile
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple, TypedDict
@@ -38,6 +38,7 @@ from transforms.corpus.survey import (
 )
 from transforms.errors import UserError
 from transforms.feedback import report_progress
+from transforms.output.schemas import further_fields, kept_columns
 from transforms.text import TextOptions
 from transforms.threads import map_on_cores
 
@@ -96,6 +97,8 @@ class FindTopics(beam.PTransform):
             settings are used.
         save_to: a folder to save the model in.
         with_terms: add each document's terms to the assignments.
+        keep: further fields to carry into the assignments, as strings. `author` and `link` always
+            are. One that has the name of an output column becomes `input_NAME`.
         scratch: a folder that all workers reach, where documents wait between steps. The default
             is Beam's `--temp_location`, or else this machine's temporary folder.
     """
@@ -108,6 +111,7 @@ class FindTopics(beam.PTransform):
         model: str | None = None,
         save_to: str | None = None,
         with_terms: bool = False,
+        keep: Iterable[str] = (),
         scratch: str | None = None,
     ) -> None:
         super().__init__()
@@ -117,6 +121,7 @@ class FindTopics(beam.PTransform):
         self._model, self._save_to, self._scratch = map(_for_workers, (model, save_to, scratch))
         self._text = load_model(self._model, method).text if self._model else text or TextOptions()
         self._with_terms = with_terms
+        self._kept = kept_columns(further_fields(keep), method.assignment_schema)
 
     def default_type_hints(self) -> IOTypeHints:
         return IOTypeHints.empty()  # Beam would warn that `Found` is no PCollection
@@ -131,10 +136,10 @@ class FindTopics(beam.PTransform):
         method, pipeline = self.method, documents.pipeline
         shared = self._scratch or pipeline.options.view_as(GoogleCloudOptions).temp_location
         scratch = files.join(shared or tempfile.gettempdir(), f"topictide-{uuid.uuid4().hex}")
-        schemas = method.schemas(with_terms=self._with_terms)
+        schemas = method.schemas(with_terms=self._with_terms, keep=self._kept)
 
         start = pipeline | "Start" >> beam.Impulse()
-        shards = AsList(documents | "Stage" >> StageDocuments(self._text, scratch))
+        shards = AsList(documents | "Stage" >> StageDocuments(self._text, scratch, self._kept))
         surveys = AsList(
             start
             | "Plan slices" >> beam.FlatMap(_plan_slices, shards)

@@ -1,7 +1,7 @@
 """What a batch pipeline supplies: fit a model, assign a batch, describe the topics."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
@@ -79,11 +79,14 @@ class Method(ABC):
         Check types, shapes and ranges. A `LookupError`, `TypeError` or `ValueError` counts as no.
         """
 
-    def schemas(self, *, with_terms: bool) -> dict[str, pa.Schema]:
+    def schemas(self, *, with_terms: bool, keep: Iterable[str] = ()) -> dict[str, pa.Schema]:
         """The columns of each dataset."""
-        assignments = self.assignment_schema
+        own = self.assignment_schema
+        assignments = own.append(schemas.TERMS) if with_terms else own
         return {
             "topics": self.topic_schema,
             "itemsets": self.itemset_schema,
-            "assignments": assignments.append(schemas.TERMS) if with_terms else assignments,
+            "assignments": schemas.with_carried(
+                assignments, schemas.kept_columns(keep, own).values()
+            ),
         }

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from transforms import files
@@ -23,11 +24,11 @@ class Shard:
     text_bytes: int
 
     def keys(self) -> dict[str, NDArray[np.integer]]:
-        """Each row's `id_hash`, `text_hash` and `length` in tokens."""
+        """Each row's `id_hash`, `text_hash`, `origin` and `length` in tokens."""
         return load_numbers(f"{self.path}.keys")
 
     def texts(self) -> dict[str, pa.Array]:
-        """Each row's `id` and `text`."""
+        """Each row's `id` and `text`, and whichever of `author`, `link` and kept columns it has."""
         return load_arrays(f"{self.path}.texts")
 
     def tokens(self) -> tuple[Documents, pa.StringArray, pa.StringArray]:
@@ -39,10 +40,11 @@ class Shard:
 
 def write_shard(rows: pa.Table, position: str, options: TextOptions, scratch: str) -> Shard:
     """Tokenize and store a batch. A retry writes under a new name, and only one handle survives."""
-    ids, texts = rows["id"].combine_chunks(), rows["text"].combine_chunks()
+    columns = {name: rows[name].combine_chunks() for name in rows.column_names}
+    ids, texts = columns["id"], columns["text"]
     tokens = tokenize(texts, options)
     path = files.join(scratch, uuid.uuid4().hex)
-    save_arrays(f"{path}.texts", id=ids, text=texts)
+    save_arrays(f"{path}.texts", **columns)
     save_arrays(
         f"{path}.tokens",
         offsets=tokens.offsets,
@@ -54,12 +56,25 @@ def write_shard(rows: pa.Table, position: str, options: TextOptions, scratch: st
         f"{path}.keys",
         id_hash=hash_strings(ids),
         text_hash=hash_strings(texts),
+        origin=_origins(ids, columns.get("author")),
         length=np.diff(tokens.offsets),
     )
     return Shard(position, path, len(rows), texts.nbytes)
 
 
-def save_arrays(path: str, **arrays: pa.Array | NDArray[np.integer]) -> None:
+def _origins(ids: pa.Array, authors: pa.Array | None) -> NDArray[np.int64]:
+    """Rows of one id and text are duplicates if this agrees too: a hash of the author.
+
+    An id that a spreadsheet has rounded to 5.68E+17 shows nothing, so its rows all differ.
+    """
+    origins = hash_strings(pa.repeat("", len(ids)) if authors is None else authors.fill_null(""))
+    is_rounded = pc.match_substring_regex(ids, r"^\d([.,]\d+)?[eE]\+\d+$")
+    rounded = pc.indices_nonzero(is_rounded).to_numpy()
+    origins[rounded] = np.random.default_rng().integers(2**63, size=len(rounded))
+    return origins
+
+
+def save_arrays(path: str, /, **arrays: pa.Array | NDArray[np.integer]) -> None:
     """Store arrays of any lengths, as the lists of a one-row Arrow file."""
     batch = pa.record_batch(
         {name: pa.ListArray.from_arrays([0, len(array)], array) for name, array in arrays.items()}

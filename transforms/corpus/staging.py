@@ -11,6 +11,8 @@ from apache_beam.utils.windowed_value import WindowedValue
 
 from transforms.corpus.shards import Shard, write_shard
 from transforms.errors import UserError
+from transforms.output.schemas import CARRIED
+from transforms.sources.records.batches import carried_as_text, carried_strings
 from transforms.strings import as_text
 from transforms.text import TextOptions
 from transforms.threads import core_count
@@ -21,40 +23,50 @@ _OFFSET_BYTES = 8  # what Arrow adds to a row's id and text, so that empty rows 
 
 
 class StageDocuments(beam.PTransform):
-    """Tokenize documents, as dicts or Arrow tables, into scratch files. Gives their `Shard`s."""
+    """Tokenize documents, as dicts or Arrow tables, into scratch files. Gives their `Shard`s.
 
-    def __init__(self, text: TextOptions, scratch: str) -> None:
+    `kept` has the column for each further field that is to stay with its document.
+    """
+
+    def __init__(self, text: TextOptions, scratch: str, kept: Mapping[str, str]) -> None:
         super().__init__()
-        self._text, self._scratch = text, scratch
+        self._text, self._scratch, self._kept = text, scratch, kept
 
     def expand(self, documents: beam.PCollection) -> beam.PCollection:
         if not documents.windowing.is_default():
             documents |= "One window" >> beam.WindowInto(GlobalWindows())
-        return documents | "Tokenize" >> beam.ParDo(_Stage(self._text, self._scratch))
+        return documents | "Tokenize" >> beam.ParDo(_Stage(self._text, self._scratch, self._kept))
 
 
 class _Stage(beam.DoFn):
     """Threads tokenize while the step before this one reads on."""
 
-    def __init__(self, text: TextOptions, scratch: str) -> None:
+    def __init__(self, text: TextOptions, scratch: str, kept: Mapping[str, str]) -> None:
         self._text, self._scratch = text, scratch
+        self._carried = {name: name for name in CARRIED} | dict(kept)
+        self._needed = ["id", "text", *kept]
 
     def start_bundle(self) -> None:
         self._pool = ThreadPoolExecutor(core_count())
         self._working: deque[Future[Shard]] = deque()
-        self._loose: list[tuple[str, str]] = []
+        self._loose: list[dict[str, str | None]] = []
         self._loose_bytes = 0
 
     def process(self, element: Mapping[str, object] | pa.Table | pa.RecordBatch) -> Iterator[Shard]:
         if isinstance(element, pa.Table | pa.RecordBatch):
-            _require_fields(element.schema.names)
+            _require_fields(element.schema.names, self._needed)
             position = (element.schema.metadata or {}).get(POSITION, b"").decode()
-            strings = {name: element[name].cast(pa.string()) for name in ("id", "text")}
-            self._start(pa.table({k: v.fill_null("") for k, v in strings.items()}), position)
+            columns = {n: element[n].cast(pa.string()).fill_null("") for n in ("id", "text")}
+            for name, column in self._carried.items():
+                if name in element.schema.names and element[name].null_count < len(element):
+                    columns[column] = carried_strings(element[name], name)
+            self._start(pa.table(columns), position)
         else:
-            _require_fields(list(element) if isinstance(element, Mapping) else [])
-            self._loose.append((as_text(element["id"]), as_text(element["text"])))
-            self._loose_bytes += sum(map(len, self._loose[-1])) + _OFFSET_BYTES
+            _require_fields(list(element) if isinstance(element, Mapping) else [], ["id", "text"])
+            row = {c: carried_as_text(element.get(n), n) or None for n, c in self._carried.items()}
+            row |= {name: as_text(element[name]) for name in ("id", "text")}
+            self._loose.append(row)
+            self._loose_bytes += sum(map(len, filter(None, row.values()))) + _OFFSET_BYTES
             if self._loose_bytes >= SHARD_BYTES:
                 self._start_loose()
         while len(self._working) > core_count():
@@ -73,8 +85,8 @@ class _Stage(beam.DoFn):
             pool.shutdown(cancel_futures=True)
 
     def _start_loose(self) -> None:
-        ids, texts = zip(*self._loose, strict=True)
-        self._start(pa.table({"id": ids, "text": texts}), "")
+        schema = pa.schema(dict.fromkeys(self._loose[0], pa.string()))
+        self._start(pa.Table.from_pylist(self._loose, schema), "")
         self._loose, self._loose_bytes = [], 0
 
     def _start(self, rows: pa.Table, position: str) -> None:
@@ -86,8 +98,9 @@ class _Stage(beam.DoFn):
             )
 
 
-def _require_fields(names: Sequence[str]) -> None:
-    if not {"id", "text"} <= set(names):
+def _require_fields(names: Sequence[str], needed: Sequence[str]) -> None:
+    if not set(needed) <= set(names):
         raise UserError(
-            f"A document has the fields {list(names)}. Give dicts or Arrow tables with id and text."
+            f"A document has the fields {list(names)}. "
+            f"Give dicts or Arrow tables with {' and '.join(needed)}."
         )

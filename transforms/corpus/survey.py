@@ -54,10 +54,10 @@ class SurveyedSlice:
 
 
 def shared_id_warning(example: str) -> str:
-    """What to tell the user, once a run, when rows with different texts have the same id."""
+    """What to tell the user, once a run, when different rows have the same id."""
     shown = example[:_SHOWN_ID_CHARACTERS]
     return (
-        f"Different texts share an id, such as {shown!r}, and all were kept. A spreadsheet "
+        f"Different records share an id, such as {shown!r}, and all were kept. A spreadsheet "
         "may have rounded the ids: export them as text if you need to join on them."
     )
 
@@ -88,8 +88,8 @@ def survey_slice(
 
     rows = _joined(by_ticket)
     # The sort is stable, so the first of equal documents is the first in the input.
-    rows = _take(rows, np.lexsort((rows["text_hash"], rows["ticket"])))
-    repeated = _repeats(rows["ticket"]) & _repeats(rows["text_hash"])
+    rows = _take(rows, np.lexsort((rows["origin"], rows["text_hash"], rows["ticket"])))
+    repeated = _repeats(rows["ticket"]) & _repeats(rows["text_hash"]) & _repeats(rows["origin"])
     path = files.join(scratch, uuid.uuid4().hex)
     usable = _take(rows, ~repeated & (rows["length"] > 0))
     save_arrays(f"{path}.candidates", **{key: usable[key] for key in ("shard", "row", "length")})

@@ -1,6 +1,6 @@
 """LDA with itemsets, for a Beam pipeline."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 import apache_beam as beam
@@ -29,6 +29,8 @@ class FindLdaTopics(FindTopics):
             settings are used.
         save_to: a folder to save the model in.
         with_terms: add each document's terms to the assignments.
+        keep: further fields to carry into the assignments, as strings. `author` and `link` always
+            are. One that has the name of an output column becomes `input_NAME`.
         scratch: a folder that all workers reach, where documents wait between steps. The default
             is Beam's `--temp_location`, or else this machine's temporary folder.
 
@@ -57,6 +59,7 @@ class FindLdaTopics(FindTopics):
         model: str | None = None,
         save_to: str | None = None,
         with_terms: bool = False,
+        keep: Iterable[str] = (),
         scratch: str | None = None,
     ) -> None:
         super().__init__(
@@ -65,6 +68,7 @@ class FindLdaTopics(FindTopics):
             model=model,
             save_to=save_to,
             with_terms=with_terms,
+            keep=keep,
             scratch=scratch,
         )
 

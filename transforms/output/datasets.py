@@ -1,5 +1,6 @@
 """Write and read the Parquet datasets of a run's folder."""
 
+import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 
 import pyarrow as pa
@@ -7,10 +8,10 @@ import pyarrow.parquet as pq
 
 from transforms import files
 from transforms.errors import UserError
-from transforms.output.schemas import FORMAT_VERSION
+from transforms.output.schemas import CARRIED, FORMAT_VERSION
 
 # Nearly every value differs, so a dictionary or statistics would only cost time.
-_VARIED_COLUMNS = {"id", "text", "raw", "score"}
+_VARIED_COLUMNS = {"id", "text", "raw", "score", "link"}
 
 
 def part_path(folder: str, dataset: str, name: str) -> str:
@@ -52,8 +53,15 @@ def read_parts(
 
 
 def read_part(path: str, columns: Sequence[str] | None = None) -> pa.Table:
+    """Columns that format 1 lacks are given as nulls, so every run reads alike."""
     with files.open_for_arrow(path) as file:
-        return pq.ParquetFile(file).read(columns)
+        parquet = pq.ParquetFile(file)
+        table = parquet.read(columns)
+    is_assignments = posixpath.basename(posixpath.dirname(path)) == "assignments"
+    for name in CARRIED if is_assignments else ():
+        if name not in table.column_names and (columns is None or name in columns):
+            table = table.append_column(name, pa.nulls(parquet.metadata.num_rows, pa.string()))
+    return table
 
 
 def read_dataset(folder: str, dataset: str, columns: Sequence[str] | None = None) -> pa.Table:

@@ -1,8 +1,10 @@
 """The columns of every dataset. They are a contract: add to them, never change them."""
 
+from collections.abc import Iterable
+
 import pyarrow as pa
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 TIME = pa.timestamp("us", "UTC")
 STRINGS = pa.list_(pa.string())
@@ -26,11 +28,42 @@ ITEMSETS = pa.schema(
     {"topic_id": pa.int64(), "rank": pa.int64(), "words": STRINGS, "support": pa.int64()}
 )
 TERMS = pa.field("terms", STRINGS)
+# Every assignments/ ends with these, and then the columns of --keep. Format 1 has none of them.
+CARRIED = ("author", "link")
 
 
-def extended(schema: pa.Schema, **columns: pa.DataType) -> pa.Schema:
+def extended(schema: pa.Schema, /, **columns: pa.DataType) -> pa.Schema:
     """A shared schema with one pipeline's further columns."""
     return pa.schema([*schema, *columns.items()])
+
+
+def with_carried(schema: pa.Schema, kept: Iterable[str] = ()) -> pa.Schema:
+    """A schema with the columns that pass through from the input: strings, which may be null."""
+    return extended(schema, **dict.fromkeys([*CARRIED, *kept], pa.string()))
+
+
+def further_fields(keep: Iterable[str]) -> list[str]:
+    """The fields that a transform was asked to keep, less those that it writes anyway."""
+    fields = [keep] if isinstance(keep, str) else keep
+    return [name for name in fields if name not in ("id", "text", *CARRIED)]
+
+
+def kept_columns(fields: Iterable[str], beside: pa.Schema) -> dict[str, str]:
+    """The column for each kept field: its own name, or `input_NAME` if `beside` has that.
+
+    Letter case makes no difference, as it makes none to SQL.
+
+    >>> kept_columns(["year", "Score"], ASSIGNMENTS)
+    {'year': 'year', 'Score': 'input_Score'}
+    """
+    taken, columns = {*beside.names, *CARRIED, TERMS.name}, {}
+    for field in dict.fromkeys(fields):
+        column = field
+        while column.casefold() in taken:
+            column = f"input_{column}"
+        columns[field] = column
+        taken.add(column.casefold())
+    return columns
 
 
 STREAM_TOPICS = extended(

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from transforms.errors import UserError
+from transforms.output import schemas
 from transforms.output.schemas import REJECTED, TIME
 
 BLOCK_BYTES = 4 << 20  # few, long calls into Arrow: each return has to wait for the GIL
@@ -27,21 +29,35 @@ class ReadOptions:
 
     timed: bool = False  # posts need a time; documents do not
     id_field: str | None = None
-    text_field: str | None = None
+    text_field: str | None = None  # or several, with commas between them
     time_field: str | None = None
     key_field: str | None = None  # any further field, read as a string into `key`
+    author_field: str | None = None
+    keep: tuple[str, ...] = ()  # further fields, each read as a string into a column of its own
     encoding: str | None = None
     date_order: str | None = None  # "dmy" or "mdy", for dates such as 01/02/2024
 
-    @property
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "keep", tuple(self.keep or ()))  # JSON gives a list
+
+    @cached_property
+    def kept(self) -> dict[str, str]:
+        """The column of each field in `keep`. `id` and the like are in every row already."""
+        own = {"id": self.id_field, "text": self.text_field, "author": self.author_field}
+        own |= {"created_at": self.time_field} if self.timed else {}
+        fields = [name for name in self.keep if name not in own or own[name] not in (None, name)]
+        output = schemas.STREAM_ASSIGNMENTS if self.timed else schemas.ASSIGNMENTS
+        return schemas.kept_columns(fields, output)
+
+    @cached_property
     def schema(self) -> pa.Schema:
-        """The columns of `Chunk.rows`. Only `key` may be null."""
+        """The columns of `Chunk.rows`. Those from `key` on may be null."""
         columns = {"id": pa.string(), "text": pa.string()}
         if self.timed:
             columns["created_at"] = TIME
         if self.key_field:
             columns["key"] = pa.string()
-        return pa.schema(columns)
+        return schemas.with_carried(pa.schema(columns), self.kept.values())
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Clustering by maximal frequent wordsets, for a Beam pipeline."""
 
+from collections.abc import Iterable
+
 from transforms.corpus.beam import FindTopics
 from transforms.text import TextOptions
 from transforms.wordsets.method import Mfw
@@ -19,6 +21,8 @@ class ClusterByWordsets(FindTopics):
             settings are used.
         save_to: a folder to save the model in.
         with_terms: add each document's terms to the assignments.
+        keep: further fields to carry into the assignments, as strings. `author` and `link` always
+            are. One that has the name of an output column becomes `input_NAME`.
         scratch: a folder that all workers reach, where documents wait between steps. The default
             is Beam's `--temp_location`, or else this machine's temporary folder.
 
@@ -45,6 +49,7 @@ class ClusterByWordsets(FindTopics):
         model: str | None = None,
         save_to: str | None = None,
         with_terms: bool = False,
+        keep: Iterable[str] = (),
         scratch: str | None = None,
     ) -> None:
         super().__init__(
@@ -53,5 +58,6 @@ class ClusterByWordsets(FindTopics):
             model=model,
             save_to=save_to,
             with_terms=with_terms,
+            keep=keep,
             scratch=scratch,
         )

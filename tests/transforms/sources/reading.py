@@ -5,6 +5,7 @@ from collections import Counter
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from transforms.output.schemas import CARRIED
 from transforms.sources import ReadOptions, plan_splits, read_split
 from transforms.sources.files import content, formats
 
@@ -17,7 +18,7 @@ class Result(NamedTuple):
     skipped: dict
 
     def column(self, name):
-        return [row[name] for row in self.rows]
+        return [row.get(name) for row in self.rows]
 
     @property
     def rejected_at(self):
@@ -46,9 +47,11 @@ def write(folder, name, data):
 
 
 def collect(chunks):
+    """A row has `author` and `link` only if it has a value for them."""
     result = Result([], [], Counter())
     for chunk in chunks:
-        result.rows.extend(chunk.rows.to_pylist())
+        for row in chunk.rows.to_pylist():
+            result.rows.append({k: v for k, v in row.items() if v or k not in CARRIED})
         result.rejected.extend(chunk.rejected.to_pylist())
         result.skipped.update(chunk.skipped)
     return result

@@ -11,7 +11,7 @@ from transforms.sources.files import content
 from transforms.sources.files.csv_blocks import CsvBlock, read_with_arrow
 from transforms.sources.files.csv_rows import CsvRow, Dialect, lines_of
 from transforms.sources.files.tables import HEADER_WITHIN, Header, add_rows, as_records, find_header
-from transforms.sources.records.batches import Origin, RawRecords
+from transforms.sources.records.batches import Origin, RawRecords, is_carried
 from transforms.sources.records.fields import recognise_columns
 
 _SEPARATORS = ",\t;|"
@@ -33,7 +33,8 @@ def batches(pieces: Iterable[bytes], origin: Origin, options: ReadOptions) -> It
     fields = recognise_columns(table.header.names, options, origin.source)
     origin = replace(origin, header_rows=table.header.row, spreadsheet=True)
     position = table.header.row
-    needed = 1 + max(table.header.names.index(names[0]) for names in fields if names)
+    essential = [names for role, names in fields.items() if not is_carried(role)]
+    needed = 1 + max(table.header.names.index(names[0]) for names in essential if names)
     for block in table.blocks():
         batch = RawRecords(origin)
         columns, rows, refused = block.fitted(needed)

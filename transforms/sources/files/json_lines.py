@@ -19,7 +19,13 @@ from numpy.typing import NDArray
 from transforms.feedback import log
 from transforms.sources.chunks import BLANK, NOT_JSON, TOO_LONG, ReadOptions
 from transforms.sources.files.content import NOT_UTF8, Lines
-from transforms.sources.records.batches import EXACT_FLOATS, Origin, RawRecords, cells_of
+from transforms.sources.records.batches import (
+    EXACT_FLOATS,
+    Origin,
+    RawRecords,
+    cells_of,
+    is_carried,
+)
 from transforms.sources.records.fields import Fields
 from transforms.sources.records.gathering import Gatherer, nested_names, shape_of
 
@@ -183,7 +189,7 @@ def _read_with_arrow(
     shape = shape_of(names, options)
     if shape.unpack or not shape.fields:
         return None, rows
-    fields = Fields(*(role[:1] for role in shape.fields))
+    fields = {role: found[:1] for role, found in shape.fields.items()}
     data = block.only(ordinary)
     try:
         # A field outside the schema is an error, as it could change what a record means.
@@ -199,10 +205,13 @@ def _read_with_arrow(
         return None, rows
     gatherer.batch.names = names
     cells = cells_of(table, fields, rows + first)
-    lengths = [pc.binary_length(column).to_numpy() for column in cells.columns[1:]]
+    # To Arrow, a missing field is a null one. Only Python can tell whether another stands in.
+    doubtful = [role for role in cells.column_names[1:] if not is_carried(role)]
+    for role in filter(is_carried, cells.column_names):
+        without = shape_of(tuple(name for name in names if name not in fields[role]), options)
+        doubtful += [role] if without.fields and without.fields[role] else []
+    lengths = [pc.binary_length(cells[role]).to_numpy() for role in doubtful]
     complete = np.minimum.reduce(lengths) > 0
-    if options.key_field and not fields.key:
-        cells = cells.append_column("key", pa.nulls(len(cells), pa.string()))
     ordinary[rows] = complete
     return cells if complete.all() else cells.filter(complete), np.flatnonzero(~ordinary)
 
@@ -212,11 +221,22 @@ def _schema(sample: list[dict[str, Any]], names: tuple[str, ...], fields: Fields
     for name in names:
         values = [record.get(name) for record in sample]
         kinds = set(map(type, values)) - {type(None)}
-        if (name,) not in fields or ((name,) == fields.time and float in kinds):
+        roles = [role for role, found in fields.items() if found == (name,)]
+        if not roles or (roles == ["time"] and float in kinds):
             types[name] = _type_of(values, _DEEPEST_FOR_ARROW)
+        elif all(map(is_carried, roles)) and kinds in ({bool}, {float}):
+            types[name] = _type_of(values, 0)
+        elif roles == ["author"] and kinds == {dict}:
+            types[name] = _account_type([value for value in values if value])
         else:
             types[name] = pa.int64() if kinds == {int} else pa.string()
     return pa.schema(types)
+
+
+def _account_type(accounts: list[dict[str, Any]]) -> pa.DataType:
+    """A numeric id must keep every digit."""
+    fields = {field.name: field.type for field in _type_of(accounts, _DEEPEST_FOR_ARROW)}
+    return pa.struct(fields | ({"id": pa.int64()} if fields.get("id") == pa.float64() else {}))
 
 
 def _type_of(values: list[Any], depth: int) -> pa.DataType:

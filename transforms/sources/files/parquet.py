@@ -1,6 +1,6 @@
 """Parquet, which is also how a DataFrame or an Arrow table arrives."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, BinaryIO
@@ -12,8 +12,14 @@ import pyarrow.parquet as pq
 from transforms.errors import UserError
 from transforms.sources.chunks import BLOCK_BYTES, ReadOptions
 from transforms.sources.platforms.layouts import NESTED_FIELDS, unpacker_for
-from transforms.sources.records.batches import Origin, RawRecords, cells_of
-from transforms.sources.records.fields import Fields, recognise_columns, usual_time
+from transforms.sources.records.batches import Origin, RawRecords, cells_of, is_carried
+from transforms.sources.records.fields import (
+    Fields,
+    named_fields,
+    option_of,
+    recognise_columns,
+    usual_time,
+)
 from transforms.sources.records.gathering import Gatherer
 
 _MOST_ROWS = 16_384
@@ -30,7 +36,7 @@ def batches(
             fields, wanted = None, _platform_columns(parquet, options)
         else:
             fields = _recognise(schema, options, origin.source)
-            wanted = sorted({name for names in fields for name in names})
+            wanted = sorted({name for names in fields.values() for name in names})
         index = _range_index(schema)
         for group in range(parquet.num_row_groups) if row_groups is None else row_groups:
             about = parquet.metadata.row_group(group)
@@ -39,7 +45,7 @@ def batches(
                 part.validate(full=True)  # Parquet's reader does not check UTF-8
                 positions = np.arange(len(part)) + position + 1
                 if fields:
-                    table = _flat(pa.table(part))
+                    table = _flat(pa.table(part), wanted)
                     for name, start, step in index:
                         table = table.append_column(name, pa.array(start + step * (positions - 1)))
                     batch = RawRecords(
@@ -84,11 +90,16 @@ def _stored_bytes(group: pq.RowGroupMetaData) -> int:
     return sum(group.column(column).total_compressed_size for column in range(group.num_columns))
 
 
-def _flat(table: pa.Table) -> pa.Table:
-    """Turn structs into columns such as `user.lang`."""
-    while any(pa.types.is_struct(column.type) for column in table.schema):
-        table = table.flatten()
-    return table
+def _flat(table: pa.Table, whole: Collection[str | None]) -> pa.Table:
+    """Turn structs into columns such as `user.lang`, but for those that are wanted `whole`."""
+    names: list[str] = []
+    columns: list[pa.ChunkedArray] = []
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        part = pa.table({name: column})
+        if pa.types.is_struct(column.type) and name not in whole:
+            part = _flat(part.flatten(), whole)
+        names, columns = names + part.column_names, columns + part.columns
+    return pa.table(columns, names)
 
 
 def _range_index(schema: pa.Schema) -> list[tuple[str, int, int]]:
@@ -103,36 +114,37 @@ def _range_index(schema: pa.Schema) -> list[tuple[str, int, int]]:
 
 def _recognise(schema: pa.Schema, options: ReadOptions, source: str) -> Fields:
     """Failing the usual names, the one timestamp column is the time and a named index the id."""
-    types = {column.name: column.type for column in _flat(schema.empty_table()).schema}
+    flat = _flat(pa.Table.from_batches([], schema), [*options.keep, options.author_field]).schema
+    types = dict(zip(flat.names, flat.types, strict=True))
     index = [name for name, _, _ in _range_index(schema)]
-    names = [*types, *index]
+    names = [*flat.names, *index]
     stamps = [name for name, kind in types.items() if pa.types.is_timestamp(kind)]
     if len(stamps) == 1 and not options.time_field and not usual_time(names):
         options = replace(options, time_field=stamps[0])
     fields = recognise_columns(names, options, source)
-    for role, chosen in fields._asdict().items():
-        for name in chosen:
+    for role, chosen in fields.items():
+        for name in () if is_carried(role) else chosen:
             if name in types and pa.types.is_nested(types[name]):
                 raise UserError(
                     f"In {source}, the column {name!r} holds {types[name]}, not single values. "
-                    f"Name another with --{role}-field."
+                    f"Name another with {option_of(role)}."
                 )
     levels = (schema.pandas_metadata or {}).get("index_columns", [])
     index += [name for name in levels if isinstance(name, str) and not name.startswith("__index")]
-    is_id = len(index) == 1 and index[0] not in (*fields.text, *fields.time, *stamps)
-    return fields._replace(id=tuple(index)) if is_id and not fields.id else fields
+    is_id = len(index) == 1 and index[0] not in (*fields["text"], *fields["time"], *stamps)
+    return fields | {"id": tuple(index)} if is_id and not fields["id"] else fields
 
 
 def _platform_columns(parquet: pq.ParquetFile, options: ReadOptions) -> list[str]:
     """All plain columns, but little of the nested ones: a tweet has hundreds of fields."""
-    named = (options.id_field, options.text_field, options.time_field, options.key_field)
+    named = named_fields(options).values()
     paths = [column.path for column in parquet.schema]
     return [
         path
         for path in paths
         if "." not in path
         or NESTED_FIELDS.intersection(path.split(".")[1:])
-        or path.split(".")[0] in [name.split(".")[0] for name in named if name]
+        or path.split(".")[0] in [name.split(".")[0] for name in named]
     ]
 
 

@@ -18,7 +18,7 @@ from transforms.sources.files.listing import File, list_files
 from transforms.sources.files.plain_text import document_batches
 from transforms.sources.records import times
 from transforms.sources.records.batches import RawRecords, fields_not_found, finish, written_times
-from transforms.sources.records.fields import missing
+from transforms.sources.records.fields import missing, named_fields
 
 SPLIT_BYTES = 32 << 20
 _SPLIT_FILES = 2000
@@ -47,6 +47,9 @@ class Split:
 def plan_splits(inputs: Sequence[str], options: ReadOptions) -> list[Split]:
     """Cut large files up and put small ones together. A file that cannot be used is an error."""
     content.is_utf8(options.encoding)
+    for field, column in options.kept.items():
+        if column != field:
+            log.info(f"The field {field} is kept as {column}, since the output has such a column.")
     groups: list[list[FileSection]] = []
     size = 0
     for file in list_files(inputs, timed=options.timed):
@@ -167,7 +170,7 @@ def _sections(file: File, options: ReadOptions) -> list[FileSection]:
 
 def _check_start(file: File, batches: Iterator[RawRecords], options: ReadOptions) -> None:
     """Read until a usable record and every named field have been seen."""
-    unseen = set(fields_not_found(RawRecords(file.origin), options).items())
+    unseen = set(named_fields(options).items())
     date_order = _DateOrder(file, options)
     rejected: list[pa.Table] = []
     names = None

@@ -46,7 +46,7 @@ def add_rows(
     batch.names = header.names
     batch.cells = cells_of(pa.table(named), fields, positions)
     texts = pc.ascii_trim_whitespace(batch.cells["text"])
-    suspects = pc.indices_nonzero(pc.is_in(texts, pa.array(["", fields.text[0]])))
+    suspects = pc.indices_nonzero(pc.is_in(texts, pa.array(["", fields["text"][0]])))
     if not len(suspects):
         return
     cells = [pc.utf8_trim(column.take(suspects), " \t\r\n\ufeff") for column in columns]

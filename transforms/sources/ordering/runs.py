@@ -99,8 +99,11 @@ def _order(rows: pa.Table) -> NDArray[np.int64] | None:
         "time": rows["created_at"],
         "width": pc.if_else(is_number, pc.binary_length(digits), _NOT_A_NUMBER),
         "digits": pc.if_else(is_number, digits, ids),
-        **{name: rows[name] for name in ("id", "text", "key") if name in rows.column_names},
+        **{name: rows[name] for name in ("id", "text")},
     }
+    for number, (name, column) in enumerate(zip(rows.column_names, rows.columns, strict=True)):
+        if name not in ("id", "text", "created_at") and column.null_count < len(column):
+            keys[str(number)] = column  # a kept name may have a dot, which Arrow reads as a path
     order = pc.sort_indices(pa.table(keys), [(name, "ascending") for name in keys])
     numbers = order.to_numpy().view(np.int64)
     return None if (numbers[1:] > numbers[:-1]).all() else numbers

@@ -17,7 +17,7 @@ Unpacker = Callable[[Record], list[Any] | str]
 # The nested fields that are looked at here, so that a columnar reader can leave the others out.
 NESTED_FIELDS = frozenset(
     {"id", "id_str", "text", "full_text", "type", "created_at", "content", "spoiler_text"}
-    | {"operation", "collection", "rkey", "langs", "language"}
+    | {"operation", "collection", "rkey", "langs", "language", "screen_name", "username", "acct"}
 )
 
 _TWITTER_NOTICES = frozenset(
@@ -143,6 +143,8 @@ def _jetstream_event(event: Record) -> list[Record] | str:
             **post,
             "id": f"at://{event['did']}/app.bsky.feed.post/{commit.get('rkey')}",
             "created_at": event["time_us"],  # `createdAt` is whatever the client claims
+            "author": event["did"],
+            "link": f"https://bsky.app/profile/{event['did']}/post/{commit.get('rkey')}",
             "lang": languages[0] if languages and isinstance(languages, list) else None,
         }
     ]
@@ -155,7 +157,8 @@ def _mastodon_status(status: Record) -> list[Record]:
         text = html.unescape(_TAG.sub("", _LINE_BREAK.sub("\n", text)))
         text = f"{shown.get('spoiler_text') or ''}\n{text}".strip()
     language = shown.get("language")
-    return [{**status, "text": text, "content": text, "language": language, "lang": language}]
+    shown = {"text": text, "content": text, "language": language, "lang": language}
+    return [{**status, **shown, "author": _object(status.get("account")).get("acct")}]
 
 
 def _mastodon_event(event: Record) -> list[Any] | str:

@@ -15,10 +15,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from transforms.errors import UserError
-from transforms.output.schemas import REJECTED, TIME
+from transforms.output.schemas import CARRIED, REJECTED, TIME
 from transforms.sources.chunks import MAX_RAW_CHARACTERS, Chunk, ReadOptions
 from transforms.sources.records import times
-from transforms.sources.records.fields import Fields
+from transforms.sources.records.fields import ACCOUNT_NAMES, Fields, is_text, named_among
 
 EXACT_FLOATS = 2**53
 _MAX_UTF8_BYTES = 4  # of one character
@@ -64,11 +64,11 @@ class RawRecords:
 
 
 def fields_not_found(batch: RawRecords, options: ReadOptions) -> dict[str, str]:
-    """The named id and key fields that no record of the batch has, by role."""
+    """The named fields that no record of the batch has, by role."""
     columns = zip(batch.cells.column_names, batch.cells.columns, strict=True) if batch.cells else ()
     found = [role for role, column in columns if column.null_count < len(column)]
-    named = {"id": options.id_field, "key": options.key_field}
-    return {role: name for role, name in named.items() if name and role not in found}
+    named = named_among(batch.names, options)
+    return {role: name for role, name in named.items() if role not in found}
 
 
 def well_formed(text: str) -> str:
@@ -100,15 +100,43 @@ def as_json(value: object) -> str:
         return ""
 
 
+def carried_as_text(value: object, role: str) -> str | None:
+    """`value_as_text`, but an account's object gives its name, and other containers JSON."""
+    if role == "author" and isinstance(value, dict):
+        value = next(filter(None, map(value.get, ACCOUNT_NAMES)), "")
+    if isinstance(value, list | dict):
+        return well_formed(as_json(value)) if value else ""
+    try:
+        return value_as_text(value.decode(errors="replace") if isinstance(value, bytes) else value)
+    except TypeError:
+        return well_formed(str(value))
+
+
+def carried_strings(column: pa.Array | pa.ChunkedArray, role: str) -> pa.Array:
+    """`carried_as_text` for a column. An empty value is null."""
+    column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    if _needs_python(column.type):
+        return pa.array([carried_as_text(v, role) or None for v in column.to_pylist()], pa.string())
+    strings = _strings(column)
+    return pc.if_else(pc.equal(strings, ""), pa.scalar(None, pa.string()), strings)
+
+
+def is_carried(role: str) -> bool:
+    """Whether a role's values only pass through, so that none of them can spoil a record."""
+    return role in CARRIED or role.startswith("keep")
+
+
 def cells_of(
     table: pa.Table, fields: Fields, positions: Sequence[int] | NDArray[np.integer]
 ) -> pa.Table:
     """Take a table's columns by role. The table may lack all but the first of a role's fields."""
     cells = {"position": pa.array(positions, pa.int64())}
-    for role, names in fields._asdict().items():
+    for role, names in fields.items():
         columns = [table[name].combine_chunks() for name in names if name in table.column_names]
         if role == "time" and columns and pa.types.is_timestamp(columns[0].type):
-            cells[role] = columns[0].cast(pa.string()) if fields.clock else columns[0]
+            cells[role] = columns[0].cast(pa.string()) if fields["clock"] else columns[0]
+        elif columns and is_carried(role):
+            cells[role] = carried_strings(columns[0], role).fill_null("")
         elif columns:
             best, *others = map(_strings, columns)
             for other in others:
@@ -135,10 +163,10 @@ def finish(batch: RawRecords, options: ReadOptions, date_order: Callable[[], str
     if cells is None or not cells.num_rows:
         rows = options.schema.empty_table()
     else:
-        columns = {"id": _ids(cells, batch.origin), "text": cells["text"].fill_null("")}
-        if options.key_field:
-            keys = pc.utf8_trim_whitespace(cells["key"])
-            columns["key"] = pc.if_else(pc.equal(keys, ""), pa.scalar(None, pa.string()), keys)
+        columns = {"id": _ids(cells, batch.origin), "text": whole_texts(cells)}
+        roles = {name: name for name in ("key", *CARRIED) if name in options.schema.names}
+        roles |= {column: f"keep {column}" for column in options.kept.values()}
+        columns |= {column: _carried(cells, role) for column, role in roles.items()}
         usable = None
         if options.timed:
             written = written_times(cells)
@@ -154,6 +182,33 @@ def finish(batch: RawRecords, options: ReadOptions, date_order: Callable[[], str
         [[line[n] for line in lines] for n in range(len(REJECTED))], schema=REJECTED
     )
     return Chunk(rows, rejected, dict(batch.skipped), batch.stored_bytes)
+
+
+def whole_texts(cells: pa.Table) -> pa.ChunkedArray:
+    """Each record's texts, with a line break between those that it has."""
+    whole, *further = (cells[role].fill_null("") for role in cells.column_names if is_text(role))
+    for text in further:
+        gaps = pc.if_else(pc.or_(pc.equal(whole, ""), pc.equal(text, "")), "", "\n")
+        whole = pc.binary_join_element_wise(whole, text, gaps)
+    return whole
+
+
+def _carried(cells: pa.Table, role: str) -> pa.Array | pa.ChunkedArray:
+    """A blank is null, and so is a link that is no web address."""
+    if role not in cells.column_names or cells[role].null_count == len(cells):
+        return pa.nulls(len(cells), pa.string())
+    values = pc.utf8_trim_whitespace(cells[role])
+    if role == "link":
+        is_given = pc.or_(pc.starts_with(values, "https://"), pc.starts_with(values, "http://"))
+    else:
+        is_given = pc.not_equal(values, "")
+    return pc.if_else(is_given, values, pa.scalar(None, pa.string()))
+
+
+def _needs_python(kind: pa.DataType) -> bool:
+    """Arrow cannot write these as text, or writes them otherwise than `value_as_text`."""
+    tests = (pa.types.is_nested, pa.types.is_binary, pa.types.is_large_binary, pa.types.is_duration)
+    return kind == pa.float64() or any(test(kind) for test in tests)
 
 
 def _reject_times(
@@ -195,8 +250,8 @@ def _strings(column: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(column.type):
         return _strings(column.dictionary).take(column.indices).fill_null("")
     if pa.types.is_floating(column.type):
-        numbers = column.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        whole = (numbers == np.floor(numbers)) & (np.abs(numbers) < EXACT_FLOATS)
+        numbers = column.to_numpy(zero_copy_only=False)
+        whole = (numbers == np.floor(numbers)) & (np.abs(numbers) < np.float64(EXACT_FLOATS))
         integers = pa.array(np.where(whole, numbers, 0).astype(np.int64)).cast(pa.string())
         column = pc.if_else(whole, integers, pa.array(numbers, from_pandas=True).cast(pa.string()))
     if isinstance(column, pa.ExtensionArray):  # such as UUIDs

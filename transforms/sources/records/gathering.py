@@ -9,10 +9,16 @@ import pyarrow as pa
 
 from transforms.sources.chunks import ReadOptions
 from transforms.sources.platforms.layouts import Record, Unpacker, unpacker_for, wrapped_records
-from transforms.sources.records.batches import Origin, RawRecords, as_json, value_as_text
-from transforms.sources.records.fields import FieldError, Fields, recognise
+from transforms.sources.records.batches import (
+    Origin,
+    RawRecords,
+    as_json,
+    carried_as_text,
+    is_carried,
+    value_as_text,
+)
+from transforms.sources.records.fields import FieldError, Fields, named_fields, recognise, roles_of
 
-_ROLES = Fields._fields
 _ABSENT = object()  # the key of a record's stand-in for a field that it lacks
 _MAX_WRAPPERS = 3
 _WRONG_TYPE = "the {} is not a string or a number"
@@ -33,13 +39,12 @@ def shape_of(names: tuple[str, ...], options: ReadOptions) -> RecordShape:
         fields = recognise(names, options)
     except FieldError as error:
         return RecordShape(unpacker_for(names), None, str(error), tuple)
-    pick = itemgetter(*(role[0] if role else _ABSENT for role in fields))
+    pick = itemgetter(*(names[0] if names else _ABSENT for names in fields.values()))
     return RecordShape(unpacker_for(names), fields, "", pick)
 
 
 def nested_names(options: ReadOptions) -> list[str]:
-    named = (options.id_field, options.text_field, options.time_field, options.key_field)
-    return [name for name in named if name and "." in name]
+    return [name for name in named_fields(options).values() if "." in name]
 
 
 class Gatherer:
@@ -48,6 +53,7 @@ class Gatherer:
     def __init__(self, origin: Origin, options: ReadOptions) -> None:
         self.batch = RawRecords(origin)
         self.options = options
+        self.roles = roles_of(options)
         self.paths = nested_names(options)
         self.shapes: dict[tuple[str, ...], RecordShape] = {}  # quicker than hashing the options too
         self.positions: list[int] = []
@@ -61,7 +67,7 @@ class Gatherer:
                 row = shape.pick(record)
                 identifier, text = row[0], row[1]
                 has_id = identifier and identifier == identifier  # NaN is not itself
-                if type(text) is str and text and (has_id or not shape.fields.id):
+                if type(text) is str and text and (has_id or not shape.fields["id"]):
                     self.positions.append(position)
                     self.rows.append(row)
                     return
@@ -73,17 +79,17 @@ class Gatherer:
             self._add_post(position, post, part if len(posts) > 1 else None)
 
     def finish(self) -> RawRecords:
-        columns = list(zip(*self.rows, strict=True)) or [()] * len(_ROLES)
+        columns = list(zip(*self.rows, strict=True)) or [()] * len(self.roles)
         wrong: dict[int, str] = {}
         cells = pa.table(
             {
                 "position": pa.array(self.positions, pa.int64()),
-                **{r: _strings(c, r, wrong) for r, c in zip(_ROLES, columns, strict=True)},
+                **{r: _strings(c, r, wrong) for r, c in zip(self.roles, columns, strict=True)},
             }
         )
         for index, role in wrong.items():
-            row = dict(zip(_ROLES, self.rows[index], strict=True))
-            self._reject(self.positions[index], _WRONG_TYPE.format(role), row)
+            row = dict(zip(self.roles, self.rows[index], strict=True))
+            self._reject(self.positions[index], _WRONG_TYPE.format(role.partition(" ")[0]), row)
         kept = [index not in wrong for index in range(len(cells))] if wrong else None
         self.batch.cells = cells.filter(pa.array(kept)) if kept else cells
         return self.batch
@@ -108,7 +114,7 @@ class Gatherer:
                     self.batch.skipped[posts] += 1
                     return []
                 return posts
-            if not shape.fields or isinstance(record[shape.fields.text[0]], dict):
+            if not shape.fields or isinstance(_first_value(record, shape.fields["text"]), dict):
                 inner = wrapped_records(record, self.options)
         elif isinstance(record, list) and record and isinstance(record[0], dict):
             inner = record
@@ -124,7 +130,7 @@ class Gatherer:
         if not shape.fields:
             self._reject(position, shape.problem, post)
             return
-        identifier, *others = (_first_value(post, names) for names in shape.fields)
+        identifier, *others = (_first_value(post, names) for names in shape.fields.values())
         if isinstance(others[0], list | dict):  # found here, it spares the column a slow pass
             self._reject(position, _WRONG_TYPE.format("text"), post)
             return
@@ -172,7 +178,9 @@ def _strings(values: Sequence[object], role: str, wrong: dict[int, str]) -> pa.A
     for index, value in enumerate(values):
         if type(value) is not str or not value.isascii():
             try:
-                texts[index] = value_as_text(value)
+                texts[index] = (
+                    carried_as_text(value, role) if is_carried(role) else value_as_text(value)
+                )
             except TypeError:
                 texts[index] = None
                 wrong.setdefault(index, role)

@@ -21,6 +21,7 @@ ODD_LINES = [
 ]
 ODD_VALUES = [None, "", " ", 0, 12, 12.0, 1.5, 2**70, float("nan"), True, [], ["a"], {}, "\ud83d"]
 ODD_FIELDS = ["id", "text", "created_at", "lang", "full_text", "id_str", "Text", "note_tweet"]
+ODD_FIELDS += ["user", "author", "likes"]
 
 
 def among_good(tmp_path, *odd, **options):
@@ -34,7 +35,8 @@ def test_arrow_and_python_read_the_same(tmp_path, monkeypatch, seed):
     rng = random.Random(seed)
     records = []
     for number in range(400):
-        record = post(number, lang=rng.choice(["en", "ar"]), user={"likes": number, "tags": ["a"]})
+        record = post(number, lang=rng.choice(["en", "ar"]), user={"id": number, "tags": ["a"]})
+        record["likes"] = [number, number / 7, True, "many"][seed % 4]
         record["text"] += rng.choice(["", ' "é"\n', " 😀 \\"])
         record["id"] = number + 10**18 if seed % 2 else record["id"]
         record["created_at"] = [NOON, 1706702400 + number, 1706702400 + number / 8][seed % 3]
@@ -45,12 +47,12 @@ def test_arrow_and_python_read_the_same(tmp_path, monkeypatch, seed):
         records.append(rng.choice(ODD_LINES) if rng.random() < 0.01 else record)
     path = write(tmp_path, "posts.jsonl", jsonl([post(0), *records]))
     use_small_blocks(monkeypatch, 12_000)
-    quick = read(path, key_field="lang")
+    quick = read(path, key_field="lang", keep=["likes"])
     assert len(quick.rows) + len(quick.rejected) + quick.skipped.total() == 401
 
     monkeypatch.setattr(json_lines, "_FEWEST_FOR_ARROW", 10**9)
     use_small_blocks(monkeypatch, rng.choice([100, 10**6]))
-    assert read(path, key_field="lang") == quick
+    assert read(path, key_field="lang", keep=["likes"]) == quick
 
 
 def test_ordinary_lines_stay_out_of_python(tmp_path, monkeypatch):

@@ -61,7 +61,7 @@ def test_batches_give_every_post_in_order(tmp_path, arrange, seconds):
     path = write(tmp_path, "a.jsonl", jsonl(arrange(sorted(records, key=place))))
     staged = stage(path, tmp_path / "scratch")
     batches = [ordering.load_batch(plan) for plan in ordering.plan_batches(staged, 100)]
-    expected = sorted(read(path).rows, key=place)
+    expected = [row | {"author": None, "link": None} for row in sorted(read(path).rows, key=place)]
     assert len(staged) > 1
     assert [row for batch in batches for row in batch.to_pylist()] == expected
     assert all(0 < len(batch) <= 200 for batch in batches)

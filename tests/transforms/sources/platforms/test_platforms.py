@@ -77,7 +77,7 @@ def test_jetstream_posts_have_the_servers_time(tmp_path):
         {"did": "did:plc:a", "time_us": 1, "kind": "identity"},
         key_field="lang",
     )
-    assert [tuple(row.values()) for row in result.rows] == [
+    assert [tuple(row.values())[:4] for row in result.rows] == [
         ("at://did:plc:a/app.bsky.feed.post/3k", WHOLE, utc(2024, 1, 31, 12, 0, 0, 1), "en")
     ]
     assert result.skipped == {"delete notice": 1, "other activity": 1, "account event": 1}
