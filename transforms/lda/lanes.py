@@ -20,6 +20,8 @@ WIDTH = 16
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _HALVINGS = (8, 4, 2, 1)  # of WIDTH
 _CACHE_LINE = 64
+_BYTES = ir.IntType(8).as_pointer()
+_TO_READ_SOON_AS_DATA = (0, 3, 1)  # the arguments of llvm.prefetch
 
 Values = Sequence[ir.Value]
 # A signature, and the function that emits its code. numba has no public types for these.
@@ -77,6 +79,21 @@ def store(
         builder.store(arguments[3], _address(context, builder, signature, arguments), align=4)
 
     return types.void(matrix, types.intp, types.intp, _LANES), emit
+
+
+@intrinsic
+def prefetch(_: object, matrix: types.Type, row: types.Type, column: types.Type) -> Intrinsic:
+    """Start to bring what `load` would read into the cache, and do not wait for it."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Values) -> None:
+        place = builder.bitcast(_address(context, builder, signature, arguments), _BYTES)
+        hints = [ir.IntType(32)(hint) for hint in _TO_READ_SOON_AS_DATA]
+        kind = ir.FunctionType(ir.VoidType(), [_BYTES, *(hint.type for hint in hints)])
+        builder.call(
+            builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), [place, *hints]
+        )
+
+    return types.void(matrix, types.intp, types.intp), emit
 
 
 @intrinsic

@@ -10,14 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from transforms.compiled import kernel
-from transforms.lda.lanes import WIDTH, at_most, load, spread, store, transpose, zero_rows
+from transforms.compiled import inner_kernel, lean_kernel
+from transforms.lda.lanes import WIDTH, at_most, load, prefetch, spread, store, transpose, zero_rows
 
 Matrix = NDArray[np.float32]
 
 _MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(1442695040888963407)  # MMIX
 _DRAW_BITS = 24  # the top bits of a random state, as many as a float32 holds
 _DRAW_SHIFT, _DRAW_SCALE = np.uint64(64 - _DRAW_BITS), 2.0**-_DRAW_BITS
+# A rare term's counts are seldom in the cache, so they are asked for this many tokens early.
+_PREFETCH_TOKENS = 3 * WIDTH
 
 CONSTANT_ROWS = 4
 IS_TOPIC, ALPHA, BETA, BETA_SUM = range(CONSTANT_ROWS)
@@ -60,7 +62,7 @@ class SweepBuffers(NamedTuple):
         return cls(zero_rows(1, width), zero_rows(width, WIDTH), zero_rows(1, WIDTH))
 
 
-@kernel
+@lean_kernel
 def sample_round(
     chain: Chain, buffers: SweepBuffers, round_number: int, first_part: int, step: int
 ) -> None:
@@ -79,7 +81,7 @@ def sample_round(
             after[topic] += totals[topic]
 
 
-@kernel
+@inner_kernel
 def _sample_block(chain: Chain, buffers: SweepBuffers, part: int, block: int) -> None:
     document_counts, term_counts, constants = (
         chain.document_counts,
@@ -88,12 +90,13 @@ def _sample_block(chain: Chain, buffers: SweepBuffers, part: int, block: int) ->
     )
     documents, terms, topics = chain.documents, chain.terms, chain.topics
     totals, weights, draws = buffers
-    alpha, beta = load(constants, ALPHA, 0), load(constants, BETA, 0)
+    beta = load(constants, BETA, 0)
     one, vectors = np.float32(1), term_counts.shape[1] // WIDTH
     state, end = chain.random_states[part], chain.block_offsets[block + 1]
 
     for start in range(chain.block_offsets[block], end, chain.together):
         first, size = np.uint64(start), np.uint64(min(chain.together, end - start))
+        coming = np.uint64(min(start + _PREFETCH_TOKENS, len(terms) - np.int64(size)))
         for lane in range(size):
             token = first + lane
             topic = topics[token]
@@ -105,10 +108,12 @@ def _sample_block(chain: Chain, buffers: SweepBuffers, part: int, block: int) ->
 
         for vector in range(vectors):
             column = vector * WIDTH
+            alpha = load(constants, ALPHA, column)
             scale = load(constants, IS_TOPIC, column) / (
                 load(totals, 0, column) + load(constants, BETA_SUM, column)
             )
             for lane in range(size):
+                prefetch(term_counts, terms[coming + lane], column)
                 in_document = load(document_counts, documents[first + lane], column) + alpha
                 in_term = load(term_counts, terms[first + lane], column) + beta
                 store(weights, column + np.int64(lane), 0, in_document * in_term * scale)
