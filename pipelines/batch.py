@@ -19,7 +19,7 @@ from transforms.corpus.writing import read_summary
 from transforms.errors import UserError
 from transforms.feedback import log
 from transforms.output import schemas
-from transforms.output.datasets import complete_datasets, read_dataset
+from transforms.output.datasets import complete_datasets, read_dataset, write_part
 from transforms.output.folder import MODEL, SCRATCH, locked, new_run, output_folder
 from transforms.output.manifest import Manifest, write_manifest
 from transforms.report import write_report
@@ -102,6 +102,8 @@ def corpus_job(
                 skipped = count_records(folder, splits).skipped
                 raise nothing_usable(read_dataset(folder, "rejected"), skipped) from None
             complete_datasets(folder, datasets)
+            for name, table in method.model_tables(load_model(folder, method)).items():
+                write_part(folder, name, "0", table)
             _finish(manifest, read_summary(folder), count_records(folder, splits))
             write_manifest(folder, manifest)
         write_report(folder)

@@ -79,6 +79,8 @@ def _arguments(parser: Parser, keywords: dict[str, Any], scratch: Path) -> list[
             arguments += [flag] if value else []
         elif name == "stopwords" and not isinstance(value, str | os.PathLike):
             arguments.append(f"{flag}={_write_words(value, scratch / 'stopwords.txt')}")
+        elif name == "topics":
+            arguments.append(f"{flag}={','.join(_names(value))}")
         elif name == "keep":
             arguments += [f"{flag}={field}" for field in _names(value)]
         elif name == "text_field" and len(fields := _names(value)) > 1:
@@ -94,7 +96,7 @@ def _arguments(parser: Parser, keywords: dict[str, Any], scratch: Path) -> list[
 
 
 def _names(fields: object) -> list[str]:
-    """One field or several. A DataFrame's column may be called by a number."""
+    """One value or several, as text. A DataFrame's column may be called by a number."""
     is_several = isinstance(fields, Iterable) and not isinstance(fields, str)
     return list(map(str, cast(Iterable[object], fields) if is_several else [fields]))
 

@@ -80,13 +80,14 @@ def stream(
 def lda(
     data: Data,
     *,
-    topics: int | None = None,
+    topics: int | Iterable[int] | None = None,
     iterations: int | None = None,
     alpha: float | None = None,
     beta: float | None = None,
     min_support: float | None = None,
     max_support: float | None = None,
     holdout: float | None = None,
+    preset: str | None = None,
     model: Location | None = None,
     id_field: str | None = None,
     text_field: str | Iterable[str] | None = None,
@@ -105,12 +106,13 @@ def lda(
 
     `data` is a path, several, a DataFrame or an Arrow table. `stopwords` is a list or a file.
     `model` is an earlier result or its folder. With no `output`, the run's folder is temporary.
+    `topics` may be several numbers, such as [10, 20, 40], of which the best is kept.
     `Lda` explains the method and its settings, and `topictide lda --help` the other keywords. None
     stands for the default. A mistake in the input or the keywords raises `UserError`.
 
     >>> import topictide
     >>> texts = ["river flood warning"] * 12 + ["cup final goal"] * 8
-    >>> result = topictide.lda({"text": texts}, topics=2, alpha=0.1)
+    >>> result = topictide.lda({"text": texts}, topics=2)
     >>> result.topics.select(["label", "size"]).to_pylist()
     [{'label': 'river flood warning', 'size': 12}, {'label': 'cup final goal', 'size': 8}]
     """

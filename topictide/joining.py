@@ -14,6 +14,7 @@ from transforms.errors import UserError
 from transforms.sources import ReadOptions, plan_splits, read_split
 
 _ADDED = {"topic_id": "topic_id", "score": "topic_score", "reason": "topic_reason"}
+_ADDED_BY_LDA = {"weights": "topic_weights"}
 
 
 def join(table: Any, assignments: pa.Table, settings: dict[str, Any]) -> Any:
@@ -21,13 +22,14 @@ def join(table: Any, assignments: pa.Table, settings: dict[str, Any]) -> Any:
     if not (is_arrow or any(is_from(name, table, "DataFrame") for name in ("pandas", "polars"))):
         raise UserError("join takes a DataFrame of pandas or polars, or an Arrow table. Give one.")
     names = table.column_names if is_arrow else list(table.columns)
-    if taken := [name for name in _ADDED.values() if name in names]:
+    renamed = _ADDED | (_ADDED_BY_LDA if "alpha" in settings else {})
+    if taken := [name for name in renamed.values() if name in names]:
         raise UserError(f"The table already has a column {taken[0]!r}. Drop or rename it.")
 
     # A repeated row then finds the copy that has a topic.
     assignments = assignments.take(pc.sort_indices(assignments["topic_id"].is_null()))
-    found = assignments.select(list(_ADDED)).take(_places(table, assignments, settings))
-    added = dict(zip(_ADDED.values(), found.columns, strict=True))
+    found = assignments.select(list(renamed)).take(_places(table, assignments, settings))
+    added = dict(zip(renamed.values(), found.columns, strict=True))
     if is_arrow:
         columns = [*table.columns, *added.values()]
         return pa.table(columns, [*names, *added], metadata=assignments.schema.metadata)

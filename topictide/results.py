@@ -25,6 +25,8 @@ _STREAM_DATASETS = {
     "merges": schemas.MERGES,
     "rejected": schemas.REJECTED,
 }
+# A run that has no use for one of these, or is of format 1, does not write it.
+_OPTIONAL_DATASETS = {"topic_words": schemas.TOPIC_WORDS, "comparison": schemas.COMPARISON}
 # pandas would turn integers with nulls into floats, which cannot hold every topic id.
 _EXACT_IDS = {
     "index_columns": [],
@@ -81,6 +83,7 @@ class Result:
     def join(self, table: Frame) -> Frame:
         """The run's input table with `topic_id`, `topic_score` and `topic_reason` added.
 
+        lda also adds `topic_weights`, the `weights` of `assignments`.
         A pandas or polars DataFrame or an Arrow table keeps its type, order and index.
         """
         from topictide.joining import join
@@ -127,6 +130,8 @@ class CorpusResult(Result):
     Attributes:
         itemsets: the sets of `words` that describe each topic, by `rank`. The `support` of one is
             the number of training documents that have it.
+        topic_words: for lda, the `weight` of each `word` in each topic.
+        comparison: for lda, a row for each number of `topics` that was tried.
 
     >>> import topictide
     >>> trained = topictide.mfw({"text": ["river flood"] * 3 + ["cup final"] * 2}, topics=2)
@@ -137,6 +142,8 @@ class CorpusResult(Result):
     """
 
     itemsets: pa.Table
+    topic_words: pa.Table
+    comparison: pa.Table
 
 
 def open_run(folder: Location) -> StreamResult | CorpusResult:
@@ -148,6 +155,8 @@ def open_run(folder: Location) -> StreamResult | CorpusResult:
     shared |= {"folder": path, "report": files.join(path, REPORT)}
     if manifest.pipeline != "stream":
         datasets = ("topics", "assignments", "rejected", "itemsets")
+        for name, schema in _OPTIONAL_DATASETS.items():
+            shared[name] = _read(path, name) if part_paths(path, name) else schema.empty_table()
         return CorpusResult(**shared, **{name: _read(path, name) for name in datasets})
     for name, schema in _STREAM_DATASETS.items():
         is_to_come = manifest.status != "finished" and not part_paths(path, name)

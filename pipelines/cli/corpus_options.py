@@ -23,15 +23,20 @@ class CorpusParser(PipelineParser):
 def add_lda_options(parser: CorpusParser) -> None:
     prior = number(lda.LEAST_PRIOR, lda.MOST_PRIOR)
     for flag, kind, metavar, meaning in [
-        ("--topics", whole_number(1, lda.MOST_TOPICS), "N", "topics to find (default: 20)"),
+        (
+            "--topics",
+            _topic_counts,
+            "N[,N]",
+            "topics to find, or several numbers to compare (default: chosen from the corpus)",
+        ),
         (
             "--iterations",
             whole_number(1, _MOST_ITERATIONS),
             "N",
-            "sweeps of the sampler (default: 1000)",
+            "sweeps of the sampler (default: until it has converged)",
         ),
-        ("--alpha", prior, "X", "lower gives a document fewer topics (default: 50 / topics)"),
-        ("--beta", prior, "X", "lower gives a topic fewer words (default: 0.01)"),
+        ("--alpha", prior, "X", "lower gives a document fewer topics (default: learnt by topic)"),
+        ("--beta", prior, "X", "lower gives a topic fewer words (default: learnt)"),
         (
             "--min-support",
             number(0),
@@ -54,6 +59,13 @@ def add_lda_options(parser: CorpusParser) -> None:
         ),
     ]:
         parser.method.add_argument(flag, type=kind, metavar=metavar, help=meaning)
+    parser.method.add_argument(
+        "--preset", choices=lda.PRESETS, help="the paper's method, and its values as the defaults"
+    )
+
+
+def _topic_counts(text: str) -> list[int]:
+    return [whole_number(1, lda.MOST_TOPICS)(count.strip()) for count in text.split(",")]
 
 
 def add_mfw_options(parser: CorpusParser) -> None:

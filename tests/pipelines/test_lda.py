@@ -1,8 +1,14 @@
 import json
+import shutil
 from collections import Counter
+from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
+import topictide
+from pipelines import report
 from pipelines.lda import main
 from tests.transforms.corpus.helper import themed_rows
 from transforms.output.datasets import read_dataset
@@ -42,7 +48,7 @@ def test_themes_become_topics_with_labels_examples_and_figures(trained):
         own = [row for row in assignments if row["topic_id"] == topic["topic_id"]]
         best = sorted(own, key=lambda row: (-row["score"], row["text"]))
         assert (topic["size"], topic["examples"]) == (30, [row["text"] for row in best[:3]])
-        assert " " in topic["label"].split(", ")[0]
+        assert set(topic["label"].replace(",", "").split()) <= set(topic["keywords"])
     manifest = read_manifest(str(trained))
     assert (manifest.status, manifest.settings["held_out_documents"]) == ("finished", 9)
     assert 5 < manifest.metrics["perplexity"] < 8
@@ -111,7 +117,10 @@ def test_a_run_may_replace_the_folder_of_its_own_model(trained, tmp_path):
     ("rows", "flags", "message"),
     [
         (["{broken"], (), "JSON"),
-        (themed_rows(10), (), "20 topics need as many documents"),
+        (themed_rows(10), ("--topics", "2,20"), "20 topics need as many documents"),
+        (themed_rows(10), ("--topics", "2,,3"), "'' is not a whole number"),
+        (themed_rows(30), ("--topics", "2,3", "--holdout", "0"), "Raise --holdout"),
+        (themed_rows(5), ("--topics", "2,3"), "Too little text is held out"),
         ([{"id": "1", "text": "the"}], (), "No document has a word"),
         (themed_rows(10), ("--model", "missing"), "holds no model"),
         (themed_rows(10), ("--model", "any", "--topics", "3"), "Leave out --topics"),
@@ -133,3 +142,65 @@ def test_topics_without_itemsets_are_labelled_by_keywords_with_a_warning(tmp_pat
         assert topic["label"] == ", ".join(topic["keywords"][:3])
     (warning,) = read_manifest(str(tmp_path / "out")).warnings
     assert "Lower --min-support" in warning
+
+
+def test_with_no_options_all_is_chosen_from_the_data_and_the_run_says_so(tmp_path, capsys):
+    assert run(tmp_path / "out", themed_rows(150)) == 0
+    result = topictide.open_run(tmp_path / "out")
+    assert result.settings["chosen_from_data"] == ["topics", "alpha", "beta", "iterations"]
+    assert (result.settings["topics"], result.warnings) == (3, [])
+    assert result.settings["iterations"] <= 200
+    assert [row["topics"] for row in result.comparison.to_pylist() if row["kept"]] == [3]
+    assert min(result.topics["coherence"].to_pylist()) > 0.5
+    assert "Chose 3 topics" in capsys.readouterr().err
+    assert "Why 3 topics" in Path(result.report).read_text()
+
+
+def test_a_sweep_keeps_what_a_run_of_the_best_number_finds():
+    frame = pd.DataFrame(themed_rows(90))
+    swept, *alone = (topictide.lda(frame, topics=topics) for topics in ([8, 2, 3], 3, 8))
+    assert swept.comparison["topics"].to_pylist() == [2, 3, 8]
+    assert swept.comparison["kept"].to_pylist() == [False, True, False]
+    assert swept.comparison["perplexity"].to_pylist()[1:] == [
+        result.metrics["perplexity"] for result in alone
+    ]
+    assert (swept.topics, swept.assignments) == (alone[0].topics, alone[0].assignments)
+    assert len(alone[0].comparison) == 0
+
+
+def test_topic_words_have_the_weights_and_the_written_forms(trained):
+    result = topictide.open_run(trained)
+    words = result.topic_words.to_pandas()
+    for topic in result.topics.to_pylist():
+        own = words[words.topic_id == topic["topic_id"]]
+        assert own["rank"].tolist() == list(range(1, len(own) + 1))
+        assert own.word.tolist()[:10] == topic["keywords"]
+        beta, terms = result.settings["beta"], words.term.nunique()
+        expected = (own.tokens + beta) / (own.tokens.sum() + terms * beta)
+        np.testing.assert_allclose(own.weight, expected, rtol=1e-6)
+    assert set(words[words.term == "vaccin"].word) == {"vaccine"}
+    np.testing.assert_allclose(words.groupby("term").exclusivity.sum(), 1)
+
+
+def test_the_papers_preset_fills_in_only_what_was_not_given(tmp_path):
+    assert run(tmp_path / "out", themed_rows(60), "--preset", "paper", "--topics", "4") == 0
+    result = topictide.open_run(tmp_path / "out")
+    expected = {"topics": 4, "alpha": 12.5, "beta": 0.01, "iterations": 1000, "max_support": 0.2}
+    assert result.settings.items() >= (expected | {"averaged_states": 1}).items()
+    assert set(result.topics["alpha"].to_pylist()) == {12.5}
+
+
+def test_a_run_of_format_1_opens_joins_and_assigns_as_it_did(tmp_path):
+    """The archive is release 0.1.0's run on invented texts, some of which mix two themes."""
+    shutil.unpack_archive(Path(__file__).with_name("lda_format_1.zip"), tmp_path / "old")
+    old = topictide.open_run(tmp_path / "old")
+    frame = old.assignments.select(["id", "text"]).to_pandas()
+    new = topictide.lda(frame, model=old)
+    for name in ("topics", "assignments", "itemsets"):
+        before = getattr(old, name)
+        assert getattr(new, name).select(before.column_names).to_pylist() == before.to_pylist()
+    assert len(old.topic_words) == 0 < len(new.topic_words)
+    joined = old.join(frame[::-1]).topic_weights
+    assert [list(row) for row in joined] == old.assignments["weights"].to_pylist()[::-1]
+    assert report.main([old.folder]) == 0
+    assert old.topics["label"][0].as_py() in Path(old.report).read_text()

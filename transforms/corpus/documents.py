@@ -1,6 +1,6 @@
 """Documents as runs of term numbers, which is all that a method sees of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -66,6 +66,13 @@ class Documents(NamedTuple):
         return matrix
 
 
+class Spellings(NamedTuple):
+    """Token i was written as `words[numbers[i]]`."""
+
+    numbers: NDArray[np.int32]
+    words: pa.StringArray
+
+
 @dataclass(frozen=True)
 class Sample:
     """What a model is fitted on: the same for any row order or chunking of a corpus.
@@ -77,3 +84,11 @@ class Sample:
     terms: pa.StringArray  # the vocabulary, sorted
     words: pa.StringArray  # the commonest way that people wrote each term
     corpus_size: int  # the documents that the sample was drawn from
+    spellings: Spellings | None = None  # None if each token was written as in `words`
+
+    def first(self, count: int) -> "Sample":
+        """A smaller sample, with the same vocabulary."""
+        offsets, tokens = self.documents.offsets[: count + 1], self.documents.offsets[count]
+        spellings = self.spellings and Spellings(self.spellings[0][:tokens], self.spellings[1])
+        documents = Documents(offsets, self.documents.terms[:tokens])
+        return replace(self, documents=documents, spellings=spellings)

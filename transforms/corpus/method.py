@@ -72,6 +72,10 @@ class Method(ABC):
     def describe(self, model: Model) -> Description:
         """The topics and their itemsets, from the model alone."""
 
+    def model_tables(self, model: Model) -> dict[str, pa.Table]:
+        """Further datasets for a run's folder, by name, that follow from the model alone."""
+        return {}
+
     @abstractmethod
     def is_sound(self, model: Model) -> bool:
         """Whether a model read from a user's files is safe to give to `assign`.

@@ -16,7 +16,7 @@ from transforms.output.folder import MODEL
 from transforms.text import TextOptions
 from transforms.version import VERSION
 
-MODEL_VERSION = 1
+MODEL_VERSION = 2
 _HEADER, _ARRAYS = "model.json", "arrays.npz"
 _DAMAGE = (LookupError, TypeError, ValueError, AttributeError, EOFError, zipfile.BadZipFile)
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from transforms.corpus.documents import Documents, Sample
+from transforms.corpus.documents import Documents, Sample, Spellings
 from transforms.corpus.method import SampleLimits
 from transforms.corpus.shards import Shard
 from transforms.corpus.survey import SurveyedSlice, rows_by_shard
@@ -39,17 +39,18 @@ def draw_sample(
         return documents.renumbered(np.cumsum(uses > 0) - 1), forms
 
     pieces = map_on_cores(gather, places)
-    terms, words, term_numbers = _vocabulary(pa.concat_tables(forms for _, forms in pieces))
-    ends = np.cumsum([len(forms) for _, forms in pieces])
-    own_numbers = np.split(term_numbers, ends[:-1])
+    all_forms = pa.concat_tables(forms for _, forms in pieces)
+    terms, words, term_numbers, spellings = _vocabulary(all_forms)
+    starts = np.cumsum([0, *(len(forms) for _, forms in pieces)])
     gathered = Documents.of_lengths(
         np.concatenate([documents.lengths for documents, _ in pieces]),
         np.concatenate(
-            [own[piece.terms] for own, (piece, _) in zip(own_numbers, pieces, strict=True)]
+            [piece.terms + int(start) for start, (piece, _) in zip(starts, pieces, strict=False)]
         ),
     )
-    ticket_order = np.argsort(np.concatenate(list(places.values())))
-    return Sample(gathered.take(ticket_order), terms, words, corpus_size)
+    offsets, form_rows = gathered.take(np.argsort(np.concatenate(list(places.values()))))
+    spellings = spellings._replace(numbers=spellings.numbers[form_rows])
+    return Sample(Documents(offsets, term_numbers[form_rows]), terms, words, corpus_size, spellings)
 
 
 def _choose(
@@ -71,8 +72,10 @@ def _choose(
     return np.concatenate(shards), np.concatenate(rows)
 
 
-def _vocabulary(forms: pa.Table) -> tuple[pa.StringArray, pa.StringArray, NDArray[np.int32]]:
-    """The sorted terms, the commonest word for each, and the number of each row's term."""
+def _vocabulary(
+    forms: pa.Table,
+) -> tuple[pa.StringArray, pa.StringArray, NDArray[np.int32], Spellings]:
+    """The sorted terms, the commonest word for each, and each row's term and word by number."""
     terms, term_numbers = _sorted_distinct(forms["term"])
     words, word_numbers = _sorted_distinct(forms["word"])
     pairs, pair_numbers = np.unique(
@@ -82,7 +85,7 @@ def _vocabulary(forms: pa.Table) -> tuple[pa.StringArray, pa.StringArray, NDArra
     pair_terms, pair_words = np.divmod(pairs, len(words))
     best_first = np.lexsort((-uses, pair_terms))
     commonest = best_first[np.searchsorted(pair_terms, np.arange(len(terms)))]
-    return terms, words.take(pair_words[commonest]), term_numbers
+    return terms, words.take(pair_words[commonest]), term_numbers, Spellings(word_numbers, words)
 
 
 def _sorted_distinct(strings: pa.ChunkedArray) -> tuple[pa.StringArray, NDArray[np.int32]]:

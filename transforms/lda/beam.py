@@ -1,17 +1,14 @@
 """LDA with itemsets, for a Beam pipeline."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from collections.abc import Iterable
 
 import apache_beam as beam
-from apache_beam.pvalue import AsList, TaggedOutput
 
 from transforms.corpus.beam import FindTopics
 from transforms.corpus.documents import Sample
 from transforms.corpus.model import Model
-from transforms.lda.labels import MinedTopic, Transactions
+from transforms.lda.comparison import keep_best
 from transforms.lda.method import Lda
-from transforms.lda.training import TrainedTopics
 from transforms.text import TextOptions
 
 
@@ -19,8 +16,8 @@ class FindLdaTopics(FindTopics):
     """Find LDA topics in a PCollection of documents, and label them by frequent itemsets.
 
     The input is bounded, and its elements are dicts or Arrow tables with `id` and `text`. The
-    output is a `Found`. One worker trains on a sample, by the method of Wai and Aung (2017) that
-    `Lda` describes. Tokenizing, mining and giving every document its topic are spread over all.
+    output is a `Found`. One worker trains on a sample, by the method that `Lda` describes, or one
+    for each number of topics that is compared. Tokenizing and assigning are spread over all.
 
     Args:
         method: the settings, such as the number of topics. The default is `Lda()`.
@@ -43,7 +40,7 @@ class FindLdaTopics(FindTopics):
     ...     for topic in topics.to_pylist():
     ...         print(topic["size"], sorted(topic["keywords"]))
     >>> with beam.Pipeline(FnApiRunner()) as pipeline:
-    ...     found = pipeline | beam.Create(rows) | FindLdaTopics(Lda(topics=2, alpha=0.1))
+    ...     found = pipeline | beam.Create(rows) | FindLdaTopics(Lda(topics=2))
     ...     _ = found.topics | beam.Map(show)
     12 ['flood', 'river', 'warning']
     8 ['cup', 'final', 'goal']
@@ -73,29 +70,26 @@ class FindLdaTopics(FindTopics):
         )
 
     def fit(self, sample: beam.PCollection) -> beam.PCollection:
-        sampled = sample | "Train" >> beam.FlatMap(_train, self.method).with_outputs(
-            "transactions", main="trained"
+        if len(self.method.counts) < 2:
+            return super().fit(sample)
+        return (
+            sample
+            | "Each count" >> beam.FlatMap(_each_count, self.method)
+            | "Spread counts" >> beam.Reshuffle()
+            | "Fit" >> beam.Map(_fit_count, self.method)
+            | "Gather" >> beam.GroupByKey()
+            | "Keep best" >> beam.MapTuple(_keep_best)
         )
-        mined = (
-            sampled.transactions
-            | "Spread topics" >> beam.Reshuffle()
-            | "Mine" >> beam.Map(_mine, self.method)
-        )
-        return sampled.trained | "Label" >> beam.Map(_label, AsList(mined), self.method)
 
 
-def _train(
-    sample: Sample, method: Lda
-) -> Iterator[TrainedTopics | TaggedOutput[Literal["transactions"], Transactions]]:
-    trained, by_topic = method.train(sample)
-    yield trained
-    for transactions in by_topic:
-        yield TaggedOutput("transactions", transactions)
+def _each_count(sample: Sample, method: Lda) -> list[tuple[int, Sample]]:
+    return [(count, sample) for count in method.counts]
 
 
-def _mine(transactions: Transactions, method: Lda) -> MinedTopic:
-    return method.mine(transactions)
+def _fit_count(work: tuple[int, Sample], method: Lda) -> tuple[str, Model]:
+    count, sample = work
+    return "models", method.fit_count(sample, count)
 
 
-def _label(trained: TrainedTopics, mined: Sequence[MinedTopic], method: Lda) -> Model:
-    return method.label(trained, mined)
+def _keep_best(_: str, models: Iterable[Model]) -> Model:
+    return keep_best(models)

@@ -1,5 +1,6 @@
 """Each document's mixture of fixed topics, found without random numbers."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from transforms.compiled import kernel
 from transforms.corpus.documents import Documents
 from transforms.lda.lanes import WIDTH, load, spread, spread_sum, store, zero_rows
-from transforms.lda.sampler import Priors
+from transforms.lda.priors import Priors
 
 _MOST_STEPS = 100
 _SETTLED_WEIGHT_CHANGE = 1e-4  # no weight moved further in a step
@@ -18,8 +19,8 @@ class TermChances(NamedTuple):
     """`chances[term, topic]` is the term's probability in the topic. Rows are padded with zeros."""
 
     chances: NDArray[np.float32]
-    number: int
-    alpha: float
+    alpha: NDArray[np.float64]  # one for each topic
+    alpha_sum: float
 
 
 class TopicCounts(NamedTuple):
@@ -30,37 +31,43 @@ class TopicCounts(NamedTuple):
     counts: NDArray[np.int32]
 
     @classmethod
-    def of_tokens(cls, terms: NDArray[np.int32], topics: NDArray[np.integer]) -> "TopicCounts":
-        pairs, counts = np.unique(terms.astype(np.int64) << 16 | topics, return_counts=True)
-        return cls(*(column.astype(np.int32) for column in (pairs >> 16, pairs & 0xFFFF, counts)))
+    def of_table(cls, table: NDArray[np.int32]) -> "TopicCounts":
+        """From a row for each term. The pairs come by topic, and then by falling count."""
+        topics, terms = np.nonzero(table.T)
+        counts = table[terms, topics]
+        order = np.lexsort((-counts, topics))
+        return cls(*(column[order].astype(np.int32) for column in (terms, topics, counts)))
 
-    def smoothed(self, vocabulary_size: int, priors: Priors) -> TermChances:
-        totals = (
-            np.bincount(self.topics, self.counts, priors.topics) + priors.beta * vocabulary_size
-        )
+    def totals(self, topics: int) -> NDArray[np.float64]:
+        return np.bincount(self.topics, self.counts, topics).astype(np.float64)
+
+    def smoothed(self, vocabulary_size: int, priors: Priors, readings: int = 1) -> TermChances:
+        """`readings` is how many states of the sampler the counts add up."""
+        alpha, beta = priors
+        totals = self.totals(priors.topics) / readings + beta * vocabulary_size
         chances = zero_rows(vocabulary_size, priors.topics)
-        chances[:, : priors.topics] = priors.beta / totals
-        chances[self.terms, self.topics] = (self.counts + priors.beta) / totals[self.topics]
-        return TermChances(chances, priors.topics, float(priors.alpha))
+        chances[:, : priors.topics] = beta / totals
+        chances[self.terms, self.topics] = (self.counts / readings + beta) / totals[self.topics]
+        return TermChances(chances, alpha, math.fsum(alpha))
 
 
 def infer_weights(documents: Documents, topics: TermChances) -> NDArray[np.float32]:
     """A row of topic weights for each document, adding up to 1."""
-    weights = zero_rows(documents.size, topics.number)
+    weights = zero_rows(documents.size, len(topics.alpha))
     _settle(documents, topics, weights)
-    return weights[:, : topics.number]
+    return weights[:, : len(topics.alpha)]
 
 
 @kernel
 def _settle(documents: Documents, topics: TermChances, weights: NDArray[np.float32]) -> None:
-    """Iterate to the one fixed point of θ_k = (α + Σ_tokens θ_k φ_k / θ·φ) / (Kα + tokens)."""
+    """Iterate to the one fixed point of θ_k = (α_k + Σ_tokens θ_k φ_k / θ·φ) / (Σα + tokens)."""
     offsets, terms = documents
-    chances, width = topics.chances, weights.shape[1]
+    chances, alpha, width = topics.chances, topics.alpha, weights.shape[1]
     pulls = np.empty((1, width), np.float32)
     for row in range(len(weights)):
-        total = topics.number * topics.alpha + (offsets[row + 1] - offsets[row])
-        for topic in range(topics.number):
-            weights[row, topic] = 1 / topics.number
+        total = topics.alpha_sum + (offsets[row + 1] - offsets[row])
+        for topic in range(len(alpha)):
+            weights[row, topic] = 1 / len(alpha)
         for _ in range(_MOST_STEPS):
             for column in range(0, width, WIDTH):
                 store(pulls, 0, column, spread(0))
@@ -73,8 +80,8 @@ def _settle(documents: Documents, topics: TermChances, weights: NDArray[np.float
                     pull = load(chances, term, column) * scale
                     store(pulls, 0, column, load(pulls, 0, column) + pull)
             moved = 0.0
-            for topic in range(topics.number):
-                weight = (topics.alpha + weights[row, topic] * pulls[0, topic]) / total
+            for topic in range(len(alpha)):
+                weight = (alpha[topic] + weights[row, topic] * pulls[0, topic]) / total
                 moved = max(moved, abs(weight - weights[row, topic]))
                 weights[row, topic] = weight
             if moved < _SETTLED_WEIGHT_CHANGE:

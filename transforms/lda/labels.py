@@ -1,172 +1,137 @@
-"""Mine one topic's transactions, and rank its closed itemsets as labels for a reader."""
+"""Name each topic by the phrases that best tell its documents from the others."""
 
-import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from transforms.corpus.documents import SHARE_DECIMALS, Documents
-from transforms.itemsets import Itemsets, closed_itemsets
+from transforms.corpus.documents import Documents
+from transforms.lda.itemsets import MinedTopic
+from transforms.lda.phrases import Phrase, find_phrases
+from transforms.lda.roots import repeats_root, share_root
+from transforms.lda.training import SplitSample, TrainedTopics
 
-LABELS_A_TOPIC = 10
-KEPT_ITEMSETS = 100
-TOPIC_WORK_BUDGET = 40_000_000
-_START_SUPPORT_SHARE, _START_FREQUENT_TERMS = 0.005, 150
-_READABLE_LENGTH = 3
-_LEAST_BOND = 0.01  # so that an itemset no more frequent than chance still ranks by its support
-_NOVELTY_POWER = 3
-_LEAST_NEIGHBOUR_SHARE = 0.25  # of a term's uses, for the next term to follow it in a long itemset
-_MOST_LABEL_CANDIDATES = 2_000
-_REPEAT_DISCOUNT = 0.2  # what a term is still worth after each label that shows it
+_PARTS = 3  # of a label
+_TERMS_A_TOPIC = 150  # that phrases are made of
+_TOKENS_A_TOPIC = 50_000  # more would hardly change the most frequent phrases
+_PHRASE_WORTH = 6  # against one word, which more documents hold but which says less
+_DOUBTED_DOCUMENTS = 2  # that may hold a phrase by chance, so that a rare one counts for less
+_LEAST_TELLING_ODDS = 2  # by which a word must favour some topic, or it is filler
+_LEAST_BARE_SHARE = 0.1  # of the commonest spelling's uses, for one without its particle to win
+_ITEMSET_WORDS = 5
 
 
-@dataclass(frozen=True)
-class Transactions:
-    """The tokens that the sampler gave to one topic, in the documents that have any.
+def phrase_labels(
+    split: SplitSample,
+    trained: TrainedTopics,
+    shares: NDArray[np.float32],
+    mined: Sequence[MinedTopic],
+    is_boilerplate: NDArray[np.bool_],
+) -> list[str]:
+    """For each topic, its best phrases that share no root, filled up with keywords.
 
-    Terms are numbered within the topic. `terms` holds their numbers in the vocabulary, and
-    `shares` how much of each term's use falls to this topic.
+    Boilerplate has no subject to name, so its label only says what it is.
+    `shares` is each training document's share of each topic.
     """
+    topics, stems = trained.priors.topics, split.terms.to_pylist()
+    rows = int(np.searchsorted(split.training.offsets[:-1], _TOKENS_A_TOPIC * topics))
+    offsets = split.training.offsets[: rows + 1]
+    documents, shares = Documents(offsets, split.training.terms[: offsets[-1]]), shares[:rows]
+    usable = np.zeros(len(stems), bool)
+    usable[[term for own in trained.commonest_terms(_TERMS_A_TOPIC) for term in own]] = True
+    found = find_phrases(documents, trained.token_topics[: offsets[-1]], topics, usable)
+    filler = _filler(documents.where(usable[documents.terms]), shares, len(stems))
 
-    topic: int
-    documents: Documents
-    terms: NDArray[np.int32]
-    shares: NDArray[np.float64]
-
-
-class RankedItemset(NamedTuple):
-    terms: list[int]  # in reading order
-    support: int
-    adds: list[int]  # the terms that no more frequent itemset of the list shows
-
-
-class MinedTopic(NamedTuple):
-    topic: int
-    itemsets: list[RankedItemset]  # best first
-    min_support: int
-    over_budget: bool
-
-
-def mine_topic(
-    transactions: Transactions, min_support: float | None, max_support: float | None
-) -> MinedTopic:
-    """A support below 1 is a share of the transactions, and so is a `max_support` of 1."""
-    documents = transactions.documents
-    pairs = np.unique(documents.terms.astype(np.int64) << 32 | documents.owners())
-    supports = np.bincount(pairs >> 32, minlength=len(transactions.terms))
-    if max_support is not None:
-        noise = supports > (max_support * documents.size if max_support <= 1 else max_support)
-        documents, supports = documents.where(~noise[documents.terms]), supports * ~noise
-
-    if min_support is None:
-        asked, closed = _mine_enough(documents, supports)
-    else:
-        count = min_support * documents.size if min_support < 1 else min_support
-        asked = max(1, math.ceil(round(count, SHARE_DECIMALS)))
-        closed = closed_itemsets(*documents, asked, budget=TOPIC_WORK_BUDGET)
-
-    ranked = _rank(closed, supports / max(1, documents.size), documents.size, transactions.shares)
-    found = [(closed.items[slice(*closed.offsets[row : row + 2])].tolist()) for row in ranked]
-    counts = closed.supports[ranked].tolist()
-    highest: dict[int, int] = {}
-    for terms, count in sorted(zip(found, counts, strict=True), key=lambda pair: pair[1]):
-        highest.update(dict.fromkeys(terms, count))
-    followers = _followers(documents, list(highest))
-    uses = np.bincount(documents.terms).tolist()
-    itemsets = []
-    for terms, count in zip(found, counts, strict=True):
-        ordered = _reading_order(terms, followers, uses)
-        adds = [term for term in ordered if highest[term] == count]
-        itemsets.append(
-            RankedItemset(
-                transactions.terms[ordered].tolist(), count, transactions.terms[adds].tolist()
-            )
+    labels = []
+    for topic, keywords in enumerate(trained.commonest_terms()):
+        if is_boilerplate[topic]:
+            number = f" {is_boilerplate[: topic + 1].sum()}" if is_boilerplate.sum() > 1 else ""
+            labels.append(f"(boilerplate{number})")
+            continue
+        allowed = list(filter(mined[topic].allows, found[topic]))
+        ranked = _ranked(allowed, np.ascontiguousarray(shares[:, topic]), filler)
+        candidates = [*(phrase.terms for phrase in ranked), *((term,) for term in keywords)]
+        parts = (
+            _spelling(ranked[place], split)
+            if place < len(ranked)
+            else split.words[candidates[place][0]].as_py()
+            for place in _distinct([stems[term] for term in terms] for terms in candidates)
         )
-    return MinedTopic(transactions.topic, itemsets, closed.min_support, closed.min_support > asked)
+        labels.append(", ".join(parts) or "(empty)")
+    return labels
 
 
-def _mine_enough(documents: Documents, supports: NDArray[np.int64]) -> tuple[int, Itemsets]:
-    """Start from a support that suits the topic's size, and halve it while labels are too few."""
-    last_usual = (
-        np.sort(supports)[-_START_FREQUENT_TERMS] if len(supports) >= _START_FREQUENT_TERMS else 0
-    )
-    support = max(2, math.ceil(_START_SUPPORT_SHARE * documents.size), int(last_usual))
-    while True:
-        closed = closed_itemsets(*documents, support, budget=TOPIC_WORK_BUDGET)
-        phrases = np.count_nonzero(np.diff(closed.offsets) > 1)
-        if phrases >= KEPT_ITEMSETS or support == 2 or closed.min_support > support:
-            return support, closed
-        support = max(2, support // 2)
+def itemset_label(itemsets: Iterable[list[str]], keywords: list[str]) -> str:
+    """The paper's label: the best itemsets that share no word, filled up with keywords."""
+    shown: set[str] = set()
+    parts = []
+    for words in [*itemsets, *([keyword] for keyword in keywords)]:
+        if shown.isdisjoint(words):
+            shown.update(words)
+            parts.append(" ".join(words[:_ITEMSET_WORDS]) + " …" * (len(words) > _ITEMSET_WORDS))
+    return ", ".join(parts[:_PARTS])
 
 
-def _rank(
-    closed: Itemsets, chances: NDArray[np.float64], transactions: int, shares: NDArray[np.float64]
-) -> NDArray[np.intp]:
-    """The itemsets to keep, best first.
+def _filler(documents: Documents, shares: NDArray[np.float32], terms: int) -> set[int]:
+    """The terms, such as "said" or "propose", whose documents are about everything."""
+    holders = documents.counts(terms).sign().T.tocsr()
+    held = np.flatnonzero(np.diff(holders.indptr))
+    found = holders[held] @ shares / np.diff(holders.indptr)[held, None]
+    usual = shares.mean(axis=0, dtype=np.float64)
+    is_telling = found * (1 - usual) > _LEAST_TELLING_ODDS * usual * (1 - found)
+    return set(held[~is_telling.any(axis=1)].tolist())
 
-    A good label is frequent, is far more frequent than its terms would make it by chance, has terms
-    that belong to this topic, and can be read at a glance. A single term comes last.
+
+def _ranked(phrases: list[Phrase], shares: NDArray[np.float32], filler: set[int]) -> list[Phrase]:
+    """By how much of the topic a phrase covers, times how surely it points to the topic.
+
+    Those with filler come last, unless a set phrase tells far more than its words.
     """
-    if not len(closed):
-        return np.empty(0, np.intp)
-    starts, lengths = closed.offsets[:-1], np.diff(closed.offsets)
-    by_chance = np.add.reduceat(np.log(chances[closed.items]), starts)
-    bond = (np.log(closed.supports / transactions) - by_chance) / np.maximum(1, lengths - 1)
-    belonging = np.add.reduceat(shares[closed.items], starts) / lengths
-    brevity = np.minimum(lengths, _READABLE_LENGTH**2 / lengths)
-    scores = (
-        (lengths > 1) * closed.supports * np.sqrt(bond.clip(min=_LEAST_BOND)) * belonging * brevity
-    )
-    # Rounded, so that the last bit of a logarithm cannot break a tie differently on another CPU.
-    scores = scores.astype(np.float32)
-    best = np.lexsort((-closed.supports, -scores))[:_MOST_LABEL_CANDIDATES]
+    usual = shares.mean(dtype=np.float64)
+    sureness = {
+        phrase.terms: max(0.0, (shares[phrase.documents] - usual).sum())
+        / (len(phrase.documents) + _DOUBTED_DOCUMENTS)
+        for phrase in phrases
+    }
 
-    candidates = Documents(closed.offsets.astype(np.int64), closed.items).take(best)
-    worth, left = np.ones(len(chances)), scores[best].astype(np.float64)
-    labels: list[int] = []
-    for _ in range(min(LABELS_A_TOPIC, int(np.count_nonzero(left)))):
-        novelty = np.add.reduceat(worth[candidates.terms], candidates.offsets[:-1]) / lengths[best]
-        label = int(np.argmax(left * novelty**_NOVELTY_POWER))
-        labels.append(label)
-        left[label] = 0
-        worth[candidates.terms[slice(*candidates.offsets[label : label + 2])]] *= _REPEAT_DISCOUNT
-    return np.concatenate([best[labels], np.delete(best, labels)])[:KEPT_ITEMSETS]
+    def rank(phrase: Phrase) -> tuple[bool, np.float32, int]:
+        # Each use counts: a subject's name comes back in a document, and a stock phrase does not.
+        own = shares[phrase.own_documents].astype(np.float64) * phrase.own_uses
+        covered = own.sum() - own.max()  # one document alone proves nothing
+        proven = max(0, 1 - _DOUBTED_DOCUMENTS / len(own))
+        worth = 1 + (_PHRASE_WORTH - 1) * proven * (len(phrase.terms) > 1)
+        score = np.float32(covered * sureness[phrase.terms] * worth)
+        by_words = max(sureness.get((term,), np.inf) for term in phrase.terms)
+        is_set_phrase = phrase.core != phrase.terms
+        is_telling = is_set_phrase and sureness[phrase.terms] > _LEAST_TELLING_ODDS * by_words
+        is_filler = not (filler.isdisjoint(phrase.core) or is_telling)
+        return is_filler, -score, -len(own) * len(phrase.terms)
+
+    return sorted(phrases, key=rank)
 
 
-def _followers(documents: Documents, terms: list[int]) -> dict[int, dict[int, int]]:
-    """How often each of these terms comes straight after each other one."""
-    wanted, owners = np.isin(documents.terms, terms), documents.owners()
-    firsts = np.flatnonzero(wanted[:-1] & wanted[1:] & (owners[:-1] == owners[1:]))
-    pairs = documents.terms[firsts].astype(np.int64) << 32 | documents.terms[firsts + 1]
-    pairs, counts = np.unique(pairs, return_counts=True)
-    followers: dict[int, dict[int, int]] = {term: {} for term in terms}
-    for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True):
-        followers[pair >> 32][pair & 0xFFFFFFFF] = count
-    return followers
+def _distinct(candidates: Iterable[list[str]]) -> list[int]:
+    """The places of the first few candidates in which no root comes twice."""
+    shown: list[str] = []
+    places = []
+    for place, stems in enumerate(candidates):
+        if not (repeats_root(stems) or any(share_root(a, b) for a in stems for b in shown)):
+            shown += stems
+            places.append(place)
+            if len(places) == _PARTS:
+                break
+    return places
 
 
-def _reading_order(
-    terms: list[int], followers: dict[int, dict[int, int]], uses: list[int]
-) -> list[int]:
-    """Join the terms into runs, the commonest neighbours first: "markov decision process".
-
-    The run with the most used term leads, so that a long itemset still says most when it is cut.
-    """
-    # Among many terms, some are neighbours now and then by chance.
-    least_share = _LEAST_NEIGHBOUR_SHARE if len(terms) > _READABLE_LENGTH else 0
-    runs = {term: [term] for term in terms}
-    links = [
-        (-followers[first][second], first, second)
-        for first in terms
-        for second in followers[first].keys() & runs.keys()
-        if followers[first][second] >= least_share * uses[first]
+def _spelling(phrase: Phrase, split: SplitSample) -> str:
+    """As it is most often written, or without a particle that is attached there, as in Arabic."""
+    tokens = split.spellings[phrase.starts[:, None] + np.arange(len(phrase.terms))]
+    uses = Counter(map(tuple, tokens.tolist())).most_common()
+    usual = [
+        " ".join(split.spelt_words.take(list(numbers)).to_pylist())
+        for numbers, count in uses
+        if count >= _LEAST_BARE_SHARE * uses[0][1]
     ]
-    for _, first, second in sorted(links):
-        head, tail = runs[first], runs[second]
-        if head is not tail and head[-1] == first and tail[0] == second:
-            head += tail
-            runs.update(dict.fromkeys(tail, head))
-    by_use = sorted(terms, key=lambda term: -uses[term])
-    return [term for run in {runs[term][0]: runs[term] for term in by_use}.values() for term in run]
+    # Only the first letter goes, so that an article stays.
+    return usual[0][1:] if usual[0][1:] in usual else usual[0]

@@ -6,14 +6,13 @@ each block gets. Threads only share out the blocks of a round.
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from transforms.corpus.documents import Documents
-from transforms.feedback import report_progress
 from transforms.lda.lanes import WIDTH, zero_rows
+from transforms.lda.priors import Priors
 from transforms.lda.sweep import (
     ALPHA,
     BETA,
@@ -30,13 +29,6 @@ MOST_TOKENS = 2**24  # float32 counts no further
 _LEAST_BLOCK_TOKENS = 16_000  # tokens: a shorter block takes less time than waking a thread
 _MOST_TOKENS_TOGETHER = WIDTH
 _DOCUMENTS_PER_RUN = 8
-_SWEEPS_PER_REPORT = 10
-
-
-class Priors(NamedTuple):
-    topics: int
-    alpha: float
-    beta: float
 
 
 class Sampler:
@@ -59,18 +51,16 @@ class Sampler:
 
         owners = documents.owners()
         document_parts = (documents.offsets[:-1] * parts // tokens).astype(np.uint16)[owners]
-        term_parts, term_rows = _deal_terms(documents.terms, vocabulary_size, parts)
+        term_parts, self.term_rows = _deal_terms(documents.terms, vocabulary_size, parts)
         blocks = document_parts * np.uint16(parts) + term_parts[documents.terms]
         self._order, block_offsets = _interleave(blocks, parts**2, together)
 
         random = np.random.default_rng(seed)
         topics = random.integers(priors.topics, size=tokens, dtype=np.uint16)
-        owners, terms = owners[self._order], term_rows[documents.terms[self._order]]
+        owners, terms = owners[self._order], self.term_rows[documents.terms[self._order]]
         constants = zero_rows(CONSTANT_ROWS, priors.topics)
         constants[IS_TOPIC, : priors.topics] = 1
-        constants[ALPHA], constants[BETA] = priors.alpha, priors.beta
-        constants[BETA_SUM] = priors.beta * vocabulary_size
-        self._rounds = 0
+        self.sweeps = 0
         self._chain = Chain(
             documents=owners.view(np.uint32),
             terms=terms,
@@ -84,6 +74,22 @@ class Sampler:
             topic_count=priors.topics,
             together=together,
         )
+        self.set_priors(priors)
+
+    @property
+    def document_counts(self) -> NDArray[np.float32]:
+        """The present count of each topic in each document. This is a view, as is the next."""
+        return self._chain.document_counts[:, : self._chain.topic_count]
+
+    @property
+    def term_counts(self) -> NDArray[np.float32]:
+        """Row `term_rows[term]` counts the term in each topic, and is padded with zeros."""
+        return self._chain.term_counts
+
+    def set_priors(self, priors: Priors) -> None:
+        constants = self._chain.constants
+        constants[ALPHA, : priors.topics] = priors.alpha
+        constants[BETA], constants[BETA_SUM] = priors.beta, priors.beta * len(self.term_rows)
 
     def token_topics(self) -> NDArray[np.uint16]:
         """The present topic of each token, in the documents' own order."""
@@ -91,21 +97,19 @@ class Sampler:
         topics[self._order] = self._chain.topics
         return topics
 
-    def run(self, iterations: int, threads: int | None = None) -> None:
-        """Draw every token's topic `iterations` more times."""
+    def run(self, sweeps: int, threads: int | None = None) -> None:
+        """Draw every token's topic `sweeps` more times."""
         parts = len(self._chain.random_states)
         threads = min(parts, threads or core_count())
-        rounds = range(self._rounds, self._rounds + iterations * parts)
+        rounds = range(self.sweeps * parts, (self.sweeps + sweeps) * parts)
         barrier = threading.Barrier(threads)
 
         def work(thread: int) -> None:
             buffers = SweepBuffers.of(self._chain)
             try:
-                for done, round_number in enumerate(rounds, 1):
+                for round_number in rounds:
                     sample_round(self._chain, buffers, round_number, thread, threads)
                     barrier.wait()
-                    if thread == 0 and done % (_SWEEPS_PER_REPORT * parts) == 0:
-                        report_progress("Sampling topics", done // parts, iterations)
             except threading.BrokenBarrierError:
                 pass  # another thread failed, and its error is the one to show
             except BaseException:
@@ -117,7 +121,7 @@ class Sampler:
             work(0)
             for helper in helpers:
                 helper.result()
-        self._rounds = rounds.stop
+        self.sweeps += sweeps
 
 
 def _deal_terms(

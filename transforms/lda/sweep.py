@@ -1,6 +1,6 @@
 """The sampler's kernels: draw a new topic for every token of some blocks.
 
-A token's topic k has the weight (n_dk + α)(n_wk + β) / (n_k + Vβ), in counts that leave the token
+A token's topic k has the weight (n_dk + α_k)(n_wk + β) / (n_k + Vβ), in counts that leave the token
 out. Drawing one token after another would make each wait for the last one's counts. So a few
 tokens, from different documents, are taken out together, drawn side by side, and put back.
 """
@@ -42,7 +42,7 @@ class Chain(NamedTuple):
     # Row (r % 2) * P + d counts the topics of document part d as round r starts. A round reads one
     # half and writes the other, so no block sees how far another has come.
     part_counts: Matrix
-    # Row IS_TOPIC is 1 for a topic and 0 for padding. The others are α, β and Vβ.
+    # Row IS_TOPIC is 1 for a topic and 0 for padding. The others are each topic's α, β and Vβ.
     constants: Matrix
     random_states: NDArray[np.uint64]  # one for each document part
     topic_count: int
@@ -96,7 +96,7 @@ def _sample_block(chain: Chain, buffers: SweepBuffers, part: int, block: int) ->
 
     for start in range(chain.block_offsets[block], end, chain.together):
         first, size = np.uint64(start), np.uint64(min(chain.together, end - start))
-        coming = np.uint64(min(start + _PREFETCH_TOKENS, len(terms) - np.int64(size)))
+        coming = np.uint64(min(start + _PREFETCH_TOKENS, len(terms) - chain.together))
         for lane in range(size):
             token = first + lane
             topic = topics[token]

@@ -1,4 +1,4 @@
-"""From a sample to topics: hold documents out, run the sampler, and sort its tokens by topic."""
+"""From a sample to topics: hold documents out, run the sampler, and number the topics by size."""
 
 from dataclasses import dataclass
 
@@ -8,72 +8,108 @@ from numpy.typing import NDArray
 
 from transforms.corpus.documents import SHARE_DECIMALS, Documents, Sample
 from transforms.errors import UserError
-from transforms.lda.inference import TopicCounts
-from transforms.lda.labels import Transactions
-from transforms.lda.sampler import Priors, Sampler
+from transforms.lda.convergence import SamplingPlan, sample_topics
+from transforms.lda.inference import TermChances, TopicCounts
+from transforms.lda.priors import Priors
 
 MOST_CELLS = 40_000_000  # documents × topics, and terms × topics
 MOST_TERMS = 250_000
+KEYWORDS = 10
 _ADVISED_DOCUMENTS_A_TOPIC = 5
 
 
 @dataclass(frozen=True)
-class TrainedTopics:
-    """Topic 0 has the most tokens. The vocabulary is that of the training documents alone."""
+class SplitSample:
+    """A sample's documents, numbered by the vocabulary of the training documents alone."""
 
-    counts: TopicCounts
+    training: Documents
+    held_out: Documents  # those with a known term
     terms: pa.StringArray
     words: pa.StringArray
-    held_out: Documents  # those with a known term
-    training_documents: int
+    spellings: NDArray[np.int32]  # of each training token, as its number in `spelt_words`
+    spelt_words: pa.StringArray
 
-
-def split_sample(
-    sample: Sample, holdout: float, topics: int
-) -> tuple[Documents, Documents, NDArray[np.bool_]]:
-    """The training and held-out documents, renumbered, and which of the sample's terms remain."""
-    size = sample.documents.size
-    held = int(round(holdout * size, SHARE_DECIMALS))
-    if size - held < topics:
-        fitting = max(1, (size - held) // _ADVISED_DOCUMENTS_A_TOPIC)
-        raise UserError(
-            f"{topics:,} topics need as many documents to train on, and there are {size - held:,}. "
-            f"Add documents, or give --topics {fitting}."
+    def all_documents(self) -> Documents:
+        parts = (self.training, self.held_out)
+        return Documents.of_lengths(
+            np.concatenate([part.lengths for part in parts]),
+            np.concatenate([part.terms for part in parts]),
         )
-    training = sample.documents.take(np.arange(held, size))
+
+
+@dataclass(frozen=True)
+class TrainedTopics:
+    """Topic 0 has the most tokens."""
+
+    counts: TopicCounts
+    readings: int  # how many states of the sampler `counts` adds up
+    priors: Priors
+    chances: TermChances
+    token_topics: NDArray[np.uint16]  # in the sampler's last state
+    sweeps: int
+    has_converged: bool
+
+    def commonest_terms(self, most: int = KEYWORDS) -> list[list[int]]:
+        """Of each topic, the most probable first, down to those that average one token in it."""
+        terms, topics, _ = (column[self.counts.counts >= self.readings] for column in self.counts)
+        starts = np.searchsorted(topics, np.arange(1, self.priors.topics))
+        return [own[:most].tolist() for own in np.split(terms, starts)]
+
+
+def training_size(documents: int, holdout: float) -> int:
+    return documents - int(round(holdout * documents, SHARE_DECIMALS))
+
+
+def split_sample(sample: Sample, holdout: float, topics: int) -> SplitSample:
+    """The first documents are held out. The vocabulary is cut to what that many topics can hold."""
+    documents = sample.documents
+    left = training_size(documents.size, holdout)
+    held = documents.size - left
+    if left < topics:
+        raise UserError(
+            f"{topics:,} topics need as many documents to train on, and there are {left:,}. "
+            f"Add documents, or give --topics {max(1, left // _ADVISED_DOCUMENTS_A_TOPIC)}."
+        )
+    first = documents.offsets[held]
+    training = Documents(documents.offsets[held:] - first, documents.terms[first:])
     uses = np.bincount(training.terms, minlength=len(sample.terms))
     known = uses > 0
     known[np.argsort(-uses, kind="stable")[min(MOST_TERMS, MOST_CELLS // topics) :]] = False
     numbers = np.where(known, np.cumsum(known) - 1, -1)
-    held_out = sample.documents.take(np.arange(held)).renumbered(numbers)
-    return training.renumbered(numbers), held_out.take(np.flatnonzero(held_out.lengths)), known
+    held_out = documents.take(np.arange(held)).renumbered(numbers)
+    spellings, spelt_words = sample.spellings or (documents.terms, sample.words)
+    return SplitSample(
+        training=training.renumbered(numbers),
+        held_out=held_out.take(np.flatnonzero(held_out.lengths)),
+        terms=sample.terms.filter(known),
+        words=sample.words.filter(known),
+        spellings=spellings[first:][known[training.terms]],
+        spelt_words=spelt_words,
+    )
 
 
-def train(
-    sample: Sample, priors: Priors, *, iterations: int, holdout: float, seed: int
-) -> tuple[TrainedTopics, list[Transactions]]:
-    documents, held_out, known = split_sample(sample, holdout, priors.topics)
-    sampler = Sampler(documents, int(known.sum()), priors, seed)
-    sampler.run(iterations)
-    topics = sampler.token_topics()
-    largest_first = np.argsort(-np.bincount(topics, minlength=priors.topics), kind="stable")
-    topics = np.argsort(largest_first).astype(np.uint16)[topics]
-    counts = TopicCounts.of_tokens(documents.terms, topics)
-    terms, words = sample.terms.filter(known), sample.words.filter(known)
-    trained = TrainedTopics(counts, terms, words, held_out, documents.size)
-    return trained, transactions_by_topic(documents, topics, priors.topics)
+def train(split: SplitSample, plan: SamplingPlan, threads: int | None = None) -> TrainedTopics:
+    sampled = sample_topics(split.training, len(split.terms), plan, threads)
+    largest_first = np.argsort(-sampled.summed_counts.sum(axis=0), kind="stable")
+    counts = TopicCounts.of_table(sampled.summed_counts[:, largest_first])
+    priors = sampled.priors._replace(alpha=sampled.priors.alpha[largest_first])
+    return TrainedTopics(
+        counts=counts,
+        readings=sampled.readings,
+        priors=priors,
+        chances=counts.smoothed(len(split.terms), priors, sampled.readings),
+        token_topics=np.argsort(largest_first).astype(np.uint16)[sampled.token_topics],
+        sweeps=sampled.sweeps,
+        has_converged=sampled.has_converged,
+    )
 
 
-def transactions_by_topic(
-    documents: Documents, topics: NDArray[np.uint16], topic_count: int
-) -> list[Transactions]:
-    owners, uses = documents.owners(), np.bincount(documents.terms)
-    ends = np.cumsum(np.bincount(topics, minlength=topic_count))
-    by_topic = []
-    for topic, tokens in enumerate(np.split(np.argsort(topics, kind="stable"), ends[:-1])):
-        own_terms = documents.terms[tokens]
-        own_uses, lengths = np.bincount(own_terms), np.bincount(owners[tokens])
-        terms = np.flatnonzero(own_uses).astype(np.int32)
-        own = Documents.of_lengths(lengths[lengths > 0], (np.cumsum(own_uses > 0) - 1)[own_terms])
-        by_topic.append(Transactions(topic, own, terms, own_uses[terms] / uses[terms]))
-    return by_topic
+def topic_shares(
+    documents: Documents, token_topics: NDArray[np.uint16], topics: int
+) -> NDArray[np.float32]:
+    """A row for each document: the share of its tokens that went to each topic."""
+    shares = np.zeros((documents.size, topics), np.float32)
+    cells = documents.owners().astype(np.int64) * topics + token_topics
+    np.add.at(shares.reshape(-1), cells, np.float32(1))
+    shares /= documents.lengths.clip(min=1).astype(np.float32)[:, None]
+    return shares

@@ -19,7 +19,8 @@ CHECKPOINTS = "_checkpoint"
 SCRATCH = "_scratch"  # what workers hand to each other during a run
 _REPLACED = "_replaced"
 _LOCK = ".lock"
-_DATASETS = ("topics", "assignments", "itemsets", "merges", "rejected")
+_DATASETS: tuple[str, ...] = ("topics", "assignments", "itemsets", "merges", "rejected")
+_DATASETS += ("topic_words", "comparison", "shares")
 _WRITTEN_BY_A_RUN = re.compile(
     rf"({'|'.join(_DATASETS)})/part-[^/]+\.parquet|{re.escape(MANIFEST)}|{re.escape(REPORT)}"
     rf"|{MODEL}/(model\.json|arrays\.npz)|({CHECKPOINTS}|{SCRATCH})/.+"

@@ -27,6 +27,28 @@ ASSIGNMENTS = pa.schema(
 ITEMSETS = pa.schema(
     {"topic_id": pa.int64(), "rank": pa.int64(), "words": STRINGS, "support": pa.int64()}
 )
+TOPIC_WORDS = pa.schema(
+    {
+        "topic_id": pa.int64(),
+        "rank": pa.int64(),
+        "word": pa.string(),
+        "term": pa.string(),
+        "weight": pa.float64(),
+        "tokens": pa.float64(),
+        "exclusivity": pa.float64(),
+    }
+)
+COMPARISON = pa.schema(
+    {
+        "topics": pa.int64(),
+        "perplexity": pa.float64(),
+        "charged_perplexity": pa.float64(),
+        "coherence": pa.float64(),
+        "sweeps": pa.int64(),
+        "training_documents": pa.int64(),
+        "kept": pa.bool_(),
+    }
+)
 TERMS = pa.field("terms", STRINGS)
 # Every assignments/ ends with these, and then the columns of --keep. Format 1 has none of them.
 CARRIED = ("author", "link")

@@ -1,13 +1,13 @@
 """The topics of an lda or mfw run, each with its words, itemsets and examples."""
 
 from collections import defaultdict
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from transforms.output.datasets import read_parts
 from transforms.output.manifest import Manifest
+from transforms.report.lda_quality import describe_comparison, describe_quality
 from transforms.report.texts import shown_examples, shown_keywords, shown_texts
 
 MAX_TOPICS = 500
@@ -21,7 +21,7 @@ def describe_topics(folder: str, manifest: Manifest, detail: float) -> dict[str,
     """The largest topics: `MAX_TOPICS` of them at a `detail` of 1."""
     parts = list(read_parts(folder, "topics"))
     if not sum(map(len, parts)):
-        return {"topics": [], "topic_count": 0, "documents": 0, "quality": None}
+        return {"topics": [], "topic_count": 0, "documents": 0}
     every = pa.concat_tables(parts).sort_by([("size", "descending"), ("topic_id", "ascending")])
     largest = every.slice(0, int(MAX_TOPICS * detail))
     itemsets = _best_itemsets(folder, largest["topic_id"])
@@ -43,11 +43,16 @@ def describe_topics(folder: str, manifest: Manifest, detail: float) -> dict[str,
             strict=True,
         )
     ]
+    for column in ("coherence", "boilerplate"):  # lda's, from format 2 on
+        if column in largest.column_names:
+            for topic, value in zip(topics, largest[column].to_pylist(), strict=True):
+                topic[column] = value
     return {
         "topics": topics,
         "topic_count": len(every),
         "documents": pc.sum(every["size"]).as_py(),
-        "quality": _quality(manifest.metrics),
+        "quality": describe_quality(manifest),
+        "comparison": describe_comparison(manifest),
     }
 
 
@@ -62,24 +67,3 @@ def _best_itemsets(
         for row, words in zip(rows, shown_keywords(best["words"], _WORDS), strict=True):
             itemsets[row["topic_id"]].append({**row, "words": words})
     return itemsets
-
-
-def _quality(metrics: dict[str, Any]) -> dict[str, object] | None:
-    """lda's comparison of words with itemsets. A figure that was not measured is a dash."""
-    if not (metrics.get("words") or metrics.get("perplexity")):
-        return None
-
-    def figure(value: float | None, form: str) -> str:
-        return "–" if value is None else format(value, form)
-
-    def compared(name: str, form: str) -> list[str]:
-        return [figure((metrics.get(kind) or {}).get(name), form) for kind in ("words", "itemsets")]
-
-    return {
-        "perplexity": figure(metrics.get("perplexity"), ",.0f"),
-        "compared": [
-            ("Entropy", "bits; lower is more specific", compared("entropy", ".2f")),
-            ("Coverage", "share of documents matched", compared("coverage", ".0%")),
-            ("NPMI", "coherence; higher is better", compared("npmi", ".3f")),
-        ],
-    }

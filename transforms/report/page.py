@@ -13,6 +13,7 @@ from markupsafe import Markup
 from transforms import files
 from transforms.output.folder import REPORT
 from transforms.output.manifest import read_manifest
+from transforms.report import charts
 from transforms.report.about import describe_run
 from transforms.report.documents import describe_topics
 from transforms.report.periods import EVERYTHING, Scope
@@ -32,7 +33,7 @@ _STREAM_SCRIPTS = (
         for name in ("text", "time", "timeline", "chart", "lists", "topic", "map", "stream")
     ),
 )
-_DOCUMENT_STYLES = ("static/page.css", "static/documents.css")
+_DOCUMENT_STYLES = ("static/page.css", "static/documents.css", "static/charts.css")
 _DOCUMENT_SCRIPTS = ("static/text.js", "static/documents.js")
 
 
@@ -92,6 +93,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.filters["count"] = "{:,}".format
+    templates.globals["plot"] = charts
     return templates
 
 

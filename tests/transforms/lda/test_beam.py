@@ -11,7 +11,7 @@ from transforms.lda.beam import FindLdaTopics
 from transforms.lda.method import Lda
 from transforms.output.datasets import read_dataset, write_part
 
-METHOD = Lda(topics=3, iterations=50, alpha=0.1)
+METHOD = Lda(topics=(2, 3), iterations=50, alpha=0.1)
 DATASETS = ("topics", "itemsets", "assignments")
 
 
@@ -64,7 +64,17 @@ def test_input_that_is_no_corpus_is_refused(tmp_path, elements, message):
 
 @pytest.mark.parametrize(
     "settings",
-    [{"topics": 0}, {"topics": 2.5}, {"alpha": 0}, {"min_support": 9, "max_support": 3}],
+    [
+        {"topics": 0},
+        {"topics": 2.5},
+        {"alpha": 0},
+        {"min_support": 9, "max_support": 3},
+        {"topics": []},
+        {"topics": "10"},
+        {"topics": range(1, 14)},
+        {"topics": [5, 1001]},
+        {"preset": "best"},
+    ],
 )
 def test_settings_are_checked_at_once(settings):
     with pytest.raises(UserError):

@@ -3,32 +3,34 @@ import pytest
 
 from tests.transforms.corpus.helper import documents_of, lists_of
 from transforms.lda.inference import TopicCounts, infer_weights
+from transforms.lda.priors import Priors
 from transforms.lda.quality import perplexity
-from transforms.lda.sampler import Priors
 
 
 def random_case(topic_count):
+    """Documents, a model whose counts add up three states, and its chances and α in plain NumPy."""
     random = np.random.default_rng(topic_count)
-    terms, topics = random.integers(30, size=300), random.integers(topic_count, size=300)
-    counts = np.zeros((30, topic_count))
-    np.add.at(counts, (terms, topics), 1)
-    chances = (counts + 0.1) / (counts + 0.1).sum(axis=0)
-    model = TopicCounts.of_tokens(terms, topics).smoothed(30, Priors(topic_count, 0.5, 0.1))
-    return documents_of([random.integers(30, size=size) for size in (1, 2, 9, 25)]), model, chances
+    counts = np.zeros((30, topic_count), np.int32)
+    np.add.at(counts, (random.integers(30, size=900), random.integers(topic_count, size=900)), 1)
+    chances = (counts / 3 + 0.1) / (counts / 3 + 0.1).sum(axis=0)
+    alpha = random.uniform(0.2, 1, topic_count)
+    model = TopicCounts.of_table(counts).smoothed(30, Priors(alpha, 0.1), readings=3)
+    documents = documents_of([random.integers(30, size=size) for size in (1, 2, 9, 25)])
+    return documents, model, (chances, alpha)
 
 
-def slow_weights(terms, chances):
+def slow_weights(terms, chances, alpha):
     weights = np.ones(chances.shape[1])
     for _ in range(500):
         shares = chances[terms] * weights
-        weights = 0.5 + (shares / shares.sum(axis=1, keepdims=True)).sum(axis=0)
+        weights = alpha + (shares / shares.sum(axis=1, keepdims=True)).sum(axis=0)
     return weights / weights.sum()
 
 
 @pytest.mark.parametrize("topic_count", [1, 5, 16, 37])
 def test_weights_match_plain_numpy(topic_count):
-    documents, model, chances = random_case(topic_count)
-    expected = [slow_weights(terms, chances) for terms in lists_of(documents)]
+    documents, model, plain = random_case(topic_count)
+    expected = [slow_weights(terms, *plain) for terms in lists_of(documents)]
     np.testing.assert_allclose(infer_weights(documents, model), expected, atol=1e-3)
 
 
@@ -39,9 +41,10 @@ def test_a_document_gets_the_same_weights_in_any_batch():
 
 
 def test_perplexity_predicts_every_second_token_from_the_others():
-    documents, model, chances = random_case(5)
+    documents, model, (chances, alpha) = random_case(5)
     predicted = [
-        chances[terms[1::2]] @ slow_weights(terms[::2], chances) for terms in lists_of(documents)
+        chances[terms[1::2]] @ slow_weights(terms[::2], chances, alpha)
+        for terms in lists_of(documents)
     ]
     expected = np.exp(-np.log(np.concatenate(predicted)).mean())
     assert perplexity(documents, model) == pytest.approx(expected, rel=1e-3)

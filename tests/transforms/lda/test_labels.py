@@ -1,83 +1,59 @@
-from itertools import combinations
+"""Whole fits on invented abstracts and news."""
+
+import re
 
 import numpy as np
-import pytest
 
-from tests.transforms.corpus.helper import documents_of, lists_of
-from transforms.lda import labels
-from transforms.lda.labels import mine_topic
-from transforms.lda.training import transactions_by_topic
+from tests.transforms.lda.helper import sample_of_texts
+from transforms.lda.method import Lda
 
-TABLE_5 = [
-    "problem result order solver present",
-    "algorithm show state find result",
-    "algorithm show state find result",
+SUBJECTS = [
+    ["markov decision processes", "rewards", "policy", "horizon"],
+    ["social networks", "followers", "friendship", "influence"],
+    ["sparse", "sparsity", "sparse", "sparsity", "matrix", "lasso"],
+    ["voting rules", "ballots", "election", "majority"],
 ]
+FILLER = ["we propose a novel approach", "results show", "this paper", "significantly improves"]
+FILLER += ["a social problem", "a network of ideas", "the decision"]
 
 
-def mine(lists, min_support=None, max_support=None):
-    documents = documents_of(lists)
-    (only,) = transactions_by_topic(documents, np.zeros(len(documents.terms), np.uint16), 1)
-    return mine_topic(only, min_support, max_support)
+def fitted(subjects, filler, footer="", **settings):
+    random = np.random.default_rng(0)
+    texts = []
+    for row in range(300):
+        parts = [*random.choice(subjects[row % len(subjects)], 8), *random.choice(filler, 5)]
+        texts.append(". ".join([*random.permutation(parts), footer * (row % 3 == 0)]))
+    return Lda(**settings).fit(sample_of_texts(texts)).details["topics"]
 
 
-def adds_by_support(**supports):
-    words = sorted(set(" ".join(TABLE_5).split()))
-    mined = mine([[words.index(word) for word in text.split()] for text in TABLE_5], **supports)
-    return {itemset.support: {words[term] for term in itemset.adds} for itemset in mined.itemsets}
+def test_labels_name_the_subjects_as_written_with_no_filler_and_no_root_twice():
+    labels = [topic["label"].split(", ") for topic in fitted(SUBJECTS, FILLER, topics=4)]
+    firsts = {label[0].replace("sparsity", "sparse") for label in labels}
+    assert firsts == {subject[0] for subject in SUBJECTS}
+    assert str(labels).count("spars") == 1
+    assert {word for label in labels for word in " ".join(label).split()} <= set(
+        re.findall(r"\w+", str(SUBJECTS))
+    )
 
 
-@pytest.mark.parametrize("min_support", [2, 0.5, None])
-def test_the_papers_table_6(min_support):
-    expected = {3: {"result"}, 2: {"algorithm", "show", "state", "find"}}
-    assert adds_by_support(min_support=min_support) == expected
+def test_a_footer_becomes_a_topic_that_is_marked_as_boilerplate():
+    footer = "Copyright Northwind Press, all rights reserved, reprinted under licence"
+    topics = fitted(SUBJECTS, FILLER[:1], footer, topics=5, alpha=0.5)
+    (marked,) = (topic for topic in topics if topic["boilerplate"])
+    assert marked["label"] == "(boilerplate)"
+    assert "copyright" in marked["keywords"]
 
 
-@pytest.mark.parametrize("max_support", [2, 0.9])
-def test_words_above_the_most_support_are_dropped(max_support):
-    assert adds_by_support(max_support=max_support) == {2: {"algorithm", "show", "state", "find"}}
-
-
-def test_a_transaction_is_what_one_document_gave_to_one_topic():
-    documents = documents_of([[4, 7, 4], [7], [2, 7]])
-    first, second, unused = transactions_by_topic(documents, np.uint16([0, 1, 0, 1, 0, 0]), 3)
-    assert [first.terms[own].tolist() for own in lists_of(first.documents)] == [[4, 4], [2, 7]]
-    assert first.shares.tolist() == [1, 1, 1 / 3]
-    assert second.documents.size == 2
-    assert mine_topic(unused, None, None).itemsets == []
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_itemsets_are_the_closed_ones_of_brute_force(seed):
-    random = np.random.default_rng(seed)
-    lists = [random.integers(6, size=random.integers(1, 7)).tolist() for _ in range(25)]
-    supports = {
-        frozenset(terms): sum(set(terms) <= set(own) for own in lists)
-        for size in range(1, 7)
-        for terms in combinations(range(6), size)
-    }
-    closed = {
-        terms: support
-        for terms, support in supports.items()
-        if support >= 3 and not any(terms < more and supports[more] == support for more in supports)
-    }
-    assert {frozenset(found.terms): found.support for found in mine(lists, 3).itemsets} == closed
-
-
-def test_labels_read_in_order_and_do_not_repeat_each_other():
-    lists = [[5, 1, 3]] * 20 + [[5, 1]] * 4 + [[1, 3]] * 4 + [[7, 6]] * 12 + [[9]] * 40
-    first, second, *_, last = (itemset.terms for itemset in mine(lists, 2).itemsets)
-    assert [first, second] == [[5, 1, 3], [7, 6]]
-    assert len(last) == 1
-
-
-def test_many_identical_long_documents_give_one_itemset():
-    (only,) = mine([list(range(2000))] * 100).itemsets
-    assert (only.terms, only.support) == (list(range(2000)), 100)
-
-
-def test_past_the_budget_the_support_rises(monkeypatch):
-    monkeypatch.setattr(labels, "TOPIC_WORK_BUDGET", 100_000)
-    mined = mine(np.random.default_rng(0).integers(60, size=(50, 80)).tolist(), 2)
-    assert mined.over_budget
-    assert min(itemset.support for itemset in mined.itemsets) >= mined.min_support > 2
+def test_an_arabic_phrase_is_written_as_in_the_text_without_its_particle():
+    court = ["بالمحكمة الابتدائية"] * 3 + [
+        "المحكمة الابتدائية",
+        "محكمة",
+        "القاضي",
+        "السجن",
+        "المتهم",
+        "النيابة",
+    ]
+    states = ["الولايات المتحدة"] * 3 + ["ولاية", "واشنطن", "السفير", "الكونغرس"]
+    topics = fitted([court, states], ["في"], topics=2)
+    firsts = {topic["label"].split(", ")[0] for topic in topics}
+    assert firsts == {"المحكمة الابتدائية", "الولايات المتحدة"}

@@ -4,43 +4,21 @@ from itertools import product
 import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
-from scipy.special import gammaln
 
 from tests.transforms.corpus.helper import documents_of
+from tests.transforms.lda.helper import counts, log_joint, planted
 from transforms.lda import sampler
 from transforms.lda.inference import TopicCounts
-from transforms.lda.sampler import Priors, Sampler
-
-
-def counts(rows, topics, shape):
-    table = np.zeros(shape)
-    np.add.at(table, (rows, topics), 1)
-    return table
-
-
-def log_joint(documents, topics, vocabulary_size, priors):
-    """log p(words, topics), up to a constant."""
-    by_document = counts(documents.owners(), topics, (documents.size, priors.topics))
-    by_term = counts(documents.terms, topics, (vocabulary_size, priors.topics))
-    return (
-        gammaln(by_document + priors.alpha).sum()
-        + gammaln(by_term + priors.beta).sum()
-        - gammaln(by_term.sum(axis=0) + vocabulary_size * priors.beta).sum()
-    )
-
-
-def planted(topics=5, terms=100, size=400, length=40):
-    random = np.random.default_rng(0)
-    chances = random.dirichlet(np.full(terms, 0.05), topics)
-    mixtures = random.dirichlet(np.full(topics, 0.2), size)
-    return documents_of(
-        [random.choice(terms, length, p=row) for row in mixtures @ chances]
-    ), chances
+from transforms.lda.priors import Priors
+from transforms.lda.sampler import Sampler
 
 
 @pytest.mark.parametrize(
     ("lists", "priors"),
-    [([[0, 1, 0], [1, 2]], Priors(2, 0.7, 0.3)), ([[0, 0]], Priors(18, 0.1, 0.5))],
+    [
+        ([[0, 1, 0], [1, 2]], Priors(np.array([0.7, 0.2]), 0.3)),
+        ([[0, 0]], Priors.symmetric(18, 0.1, 0.5)),
+    ],
 )
 def test_the_chain_visits_states_as_exact_enumeration_says(lists, priors):
     documents, draws = documents_of(lists), 20_000
@@ -57,13 +35,15 @@ def test_the_chain_visits_states_as_exact_enumeration_says(lists, priors):
 
 @pytest.mark.parametrize("topics", [1, 16, 20, 100])
 def test_tokens_drawn_together_get_what_plain_numpy_draws(topics):
-    documents, priors = planted(size=130, length=3)[0], Priors(topics, 0.3, 0.05)
+    documents, priors = planted(size=130, length=3)[0], Priors(np.linspace(0.1, 0.9, topics), 0.05)
     chain = Sampler(documents, 100, priors, seed=2)
     state = chain._chain
     expected, random = state.topics.copy(), int(state.random_states[0])
     for start in range(0, len(expected), 16):
         others = np.delete(np.arange(len(expected)), slice(start, start + 16))
-        by_document = counts(state.documents[others], expected[others], (130, topics)) + 0.3
+        by_document = (
+            counts(state.documents[others], expected[others], (130, topics)) + priors.alpha
+        )
         by_term = counts(state.terms[others], expected[others], (100, topics)) + 0.05
         for token in range(start, min(start + 16, len(expected))):
             chances = by_term[state.terms[token]] / by_term.sum(axis=0)
@@ -79,7 +59,7 @@ def test_threads_do_not_change_the_result_and_counts_stay_true(monkeypatch, topi
     monkeypatch.setattr(sampler, "_LEAST_BLOCK_TOKENS", 200)
     documents, results = planted()[0], []
     for threads in (1, 2, 3, 8):
-        chain = Sampler(documents, 100, Priors(topics, 0.2, 0.05), seed=3)
+        chain = Sampler(documents, 100, Priors.symmetric(topics, 0.2, 0.05), seed=3)
         chain.run(4, threads)
         results.append(chain.token_topics().tolist())
     assert all(result == results[0] for result in results)
@@ -92,23 +72,24 @@ def test_threads_do_not_change_the_result_and_counts_stay_true(monkeypatch, topi
 
 
 def test_the_seed_changes_the_result():
-    first, second = (Sampler(planted()[0], 100, Priors(5, 1, 1), seed) for seed in (0, 1))
+    first, second = (Sampler(planted()[0], 100, Priors.symmetric(5, 1, 1), seed) for seed in (0, 1))
     assert (first.token_topics() != second.token_topics()).mean() > 0.5
 
 
 @pytest.mark.parametrize("least_block", [200, 10**9])
 def test_planted_topics_are_recovered(monkeypatch, least_block):
     monkeypatch.setattr(sampler, "_LEAST_BLOCK_TOKENS", least_block)
-    (documents, truth), priors = planted(), Priors(5, 0.2, 0.05)
+    (documents, truth), priors = planted(), Priors.symmetric(5, 0.2, 0.05)
     chain = Sampler(documents, 100, priors, seed=0)
     chain.run(200, threads=1)
-    found = TopicCounts.of_tokens(documents.terms, chain.token_topics()).smoothed(100, priors)
+    table = counts(documents.terms, chain.token_topics(), (100, 5))
+    found = TopicCounts.of_table(table).smoothed(100, priors)
     distances = np.abs(truth[:, None] - found.chances.T[None, :5]).sum(axis=2) / 2
     assert distances[linear_sum_assignment(distances)].max() < 0.06
 
 
 def test_blocks_and_joint_draws_settle_where_the_textbook_sampler_does(monkeypatch):
-    documents, priors = planted()[0], Priors(5, 0.2, 0.05)
+    documents, priors = planted()[0], Priors.symmetric(5, 0.2, 0.05)
 
     def settled(together, least_block):
         monkeypatch.setattr(sampler, "_MOST_TOKENS_TOGETHER", together)
@@ -133,4 +114,4 @@ def test_a_failure_in_one_thread_stops_the_others(monkeypatch):
     monkeypatch.setattr(sampler, "_LEAST_BLOCK_TOKENS", 200)
     monkeypatch.setattr(sampler, "sample_round", fail_in_thread_one)
     with pytest.raises(MemoryError):
-        Sampler(planted()[0], 100, Priors(5, 1, 1), seed=0).run(10, threads=2)
+        Sampler(planted()[0], 100, Priors.symmetric(5, 1, 1), seed=0).run(10, threads=2)
