@@ -44,9 +44,9 @@ class Benchmarks:
         row(title, f"{ours}: {rate:,.0f} posts/s", peer, f"{rate / peer_rate:.0f}")
         abstracts = self.first("nsf_40k", 10_000)
         for topics in (20, 100):
-            ours = pipeline("lda", abstracts, "--topics", topics)
+            ours = pipeline("lda", abstracts, "--topics", topics, "--iterations", 1000)
             peer = python("-m", "benchmarks.lda_peer", abstracts, "--topics", topics, repeats=1)
-            title = f"lda, 10,000 of `nsf_40k`, K = {topics}"
+            title = f"lda, 10,000 of `nsf_40k`, K = {topics}, 1,000 sweeps"
             row(title, ours, f"tomotopy: {peer}", f"{peer.seconds / ours.seconds:.1f}")
         news = self.path("sanad_14k")
         ours = pipeline("mfw", news, "--topics", 7)

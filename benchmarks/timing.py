@@ -13,13 +13,15 @@ _MEASURE = """
 import resource, subprocess, sys, time
 started = time.perf_counter()
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, used.ru_maxrss, used.ru_utime + used.ru_stime)
 """
 
 
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
@@ -42,8 +44,8 @@ def python(*arguments: object, stdin: Path | None = None, repeats: int = 3) -> C
                 )
         if done.returncode:
             sys.exit(done.stderr)
-        seconds, peak = map(float, done.stdout.split())
-        costs.append(Cost(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)))
+        seconds, peak, cpu = map(float, done.stdout.split())
+        costs.append(Cost(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), cpu))
     return Cost(*map(median, zip(*costs, strict=True)))
 
 

@@ -25,7 +25,7 @@ _STRIDE = 3  # rungs, between the numbers that are tried first
 _TRIAL_SHARE = 0.25  # of the sample's tokens
 _LEAST_TRIAL_TOKENS, _LEAST_TRIAL_DOCUMENTS = 250_000, 500
 _LEAST_DOCUMENTS_A_TOPIC = 2
-_TRIAL_HOLDOUT, _TRIAL_SWEEPS = 0.2, 60
+_TRIAL_HOLDOUT, _TRIAL_SWEEPS = 0.2, 100
 
 
 class Trial(NamedTuple):

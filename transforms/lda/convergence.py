@@ -15,8 +15,9 @@ from transforms.lda.sampler import Sampler
 MOST_SWEEPS = 1_000  # unless the user asks for more
 _SWEEPS_A_READING, _READINGS_A_STAGE = 10, 5
 _SETTLED_GAIN = 0.01  # nats a token from one stage to the next, which is 1% in likelihood
-# A β above the one that will be learnt lets terms change topic freely while the topics form.
-_FIRST_ALPHA, _FIRST_BETA, _SWEEPS_BEFORE_LEARNING = 0.1, 0.1, 30
+# Priors above those that will be learnt let tokens change topic freely while the topics form.
+_FIRST_ALPHA, _MOST_FIRST_ALPHA_SUM, _FIRST_BETA = 1.0, 15, 0.1
+_SWEEPS_BEFORE_LEARNING = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,13 +47,15 @@ def sample_topics(
     documents: Documents, vocabulary_size: int, plan: SamplingPlan, threads: int | None = None
 ) -> SampledTopics:
     """Counts are read every ten sweeps, and five readings are a stage."""
-    priors = Priors.symmetric(plan.topics, plan.alpha or _FIRST_ALPHA, plan.beta or _FIRST_BETA)
+    alpha = plan.alpha or min(_FIRST_ALPHA, _MOST_FIRST_ALPHA_SUM / plan.topics)
+    priors = Priors.symmetric(plan.topics, alpha, plan.beta or _FIRST_BETA)
     sampler = Sampler(documents, vocabulary_size, priors, plan.seed)
-    most, level = plan.sweeps or MOST_SWEEPS, -np.inf
+    most, level, has_converged = plan.sweeps or MOST_SWEEPS, -np.inf, False
     for stage in _stages(most):
         may_be_last = plan.sweeps is None or stage[-1] == most
         summed, readings, levels = np.zeros(sampler.term_counts.shape, np.int32), 0, []
-        for sweeps in stage:
+        # Once they have converged, the priors move so little that one reading a stage will do.
+        for sweeps in stage[-1:] if has_converged and not may_be_last else stage:
             sampler.run(sweeps - sampler.sweeps, threads)
             report_progress(f"Sampling {plan.topics} topics", sweeps, plan.sweeps)
             evidence = CountEvidence(sampler.document_counts, sampler.term_counts)
@@ -65,12 +68,13 @@ def sample_topics(
             if may_be_last and (is_usable or sweeps == stage[-1]):
                 np.add(summed, sampler.term_counts, out=summed, casting="unsafe")
                 readings += 1
-        gain, level = fmean(levels) - level, fmean(levels)
-        if gain < _SETTLED_GAIN and plan.sweeps is None:
+        has_converged |= fmean(levels) - level < _SETTLED_GAIN
+        level = fmean(levels)
+        if has_converged and plan.sweeps is None:
             break
     counts = summed[sampler.term_rows, : plan.topics]
     return SampledTopics(
-        sampler.token_topics(), counts, readings, priors, sampler.sweeps, gain < _SETTLED_GAIN
+        sampler.token_topics(), counts, readings, priors, sampler.sweeps, has_converged
     )
 
 

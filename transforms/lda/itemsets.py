@@ -85,8 +85,8 @@ def mine_topic(
     `stems` is the vocabulary.
     """
     documents = transactions.documents
-    pairs = np.unique(documents.terms.astype(np.int64) << 32 | documents.owners())
-    supports = np.bincount(pairs >> 32, minlength=len(transactions.terms))
+    size = len(transactions.terms)
+    supports = np.bincount(documents.counts(size).indices, minlength=size)
     noise = np.zeros(len(supports), bool)
     if max_support is not None:
         noise = supports > (max_support * documents.size if max_support <= 1 else max_support)

@@ -14,7 +14,7 @@ from transforms.lda.training import SplitSample, TrainedTopics
 
 _PARTS = 3  # of a label
 _TERMS_A_TOPIC = 150  # that phrases are made of
-_TOKENS_A_TOPIC = 50_000  # more would hardly change the most frequent phrases
+_TOKENS_A_TOPIC = 25_000  # more would hardly change the most frequent phrases
 _PHRASE_WORTH = 6  # against one word, which more documents hold but which says less
 _DOUBTED_DOCUMENTS = 2  # that may hold a phrase by chance, so that a rare one counts for less
 _LEAST_TELLING_ODDS = 2  # by which a word must favour some topic, or it is filler

@@ -49,7 +49,7 @@ def _frequent_runs(
     """Runs grow by a term at a time, and only where two frequent ones overlap."""
     owners, terms = documents.owners(), documents.terms
     starts = np.flatnonzero(usable[terms])
-    keys, topics = terms[starts].astype(np.int64), token_topics[starts]
+    keys, topics = (np.cumsum(usable) - 1)[terms[starts]], token_topics[starts]
     for length in range(1, MOST_WORDS + 2):
         order, edges = _grouped(keys)
         run_starts = starts[order]
@@ -62,14 +62,16 @@ def _frequent_runs(
         own_owners, firsts = owners[starts[own]], own[own_edges[:-1]]
         is_new = _changes(own_owners)
         is_new[own_edges[:-1]] = True
-        supports = np.diff(np.searchsorted(np.flatnonzero(is_new), own_edges))
+        news = np.flatnonzero(is_new)
+        users, uses = own_owners[news], np.diff(news, append=len(own))
+        user_edges = np.searchsorted(news, own_edges)
+        supports = np.diff(user_edges)
         for group in _best_by_topic(topics[firsts], supports):
             start, number = starts[firsts[group]], numbers[firsts[group]]
             places = run_starts[edges[number] : edges[number + 1]]
-            holders, part = owners[places], slice(*own_edges[group : group + 2])
+            holders, part = owners[places], slice(*user_edges[group : group + 2])
             run = tuple(terms[start : start + length].tolist())
-            users, uses = np.unique_counts(own_owners[part])
-            phrase = Phrase(run, run, users, uses, holders[_changes(holders)], places)
+            phrase = Phrase(run, run, users[part], uses[part], holders[_changes(holders)], places)
             yield int(topics[firsts[group]]), phrase
 
         is_frequent = np.zeros(len(edges) - 1, bool)
@@ -89,6 +91,7 @@ def _grouped(
     keys: NDArray[np.integer], within: NDArray[np.int64] | None = None
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The stable order of the keys, and the edges of its groups. `within`, sorted, splits them."""
+    keys = keys.astype(np.min_scalar_type(keys.max(initial=0)))  # small types sort by radix
     order = np.argsort(keys, kind="stable")
     is_first = _changes(keys[order])
     if within is not None:

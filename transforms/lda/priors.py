@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import digamma, gammaln
 
 from transforms.lda import LEAST_PRIOR, MOST_PRIOR
@@ -35,7 +35,7 @@ class _Histograms(NamedTuple):
 
     @classmethod
     def of(cls, *groups: NDArray[np.number]) -> "_Histograms":
-        tallies = [np.bincount(own[own > 0].astype(np.intp)) for own in groups]
+        tallies = [np.bincount(own[np.flatnonzero(own > 0)].astype(np.intp)) for own in groups]
         values = [np.flatnonzero(tally) for tally in tallies]
         return cls(
             np.repeat(np.arange(len(groups)), list(map(len, values))),
@@ -43,9 +43,10 @@ class _Histograms(NamedTuple):
             np.concatenate([tally[own] for tally, own in zip(tallies, values, strict=True)]),
         )
 
-    def rise(self, function: np.ufunc, *priors: float) -> NDArray[np.float64]:
+    def rise(self, function: np.ufunc, priors: ArrayLike) -> NDArray[np.float64]:
         """The sum of f(count + prior) − f(prior) in each group, given each group's prior."""
-        own = np.array(priors)[self.groups]
+        priors = np.atleast_1d(priors)
+        own = priors[self.groups]
         rises = self.times * (function(self.values + own) - function(own))
         return np.bincount(self.groups, rises, len(priors)).astype(np.float64)
 
@@ -70,7 +71,7 @@ class CountEvidence:
     def likeliest_alpha(self, alpha: NDArray[np.float64]) -> NDArray[np.float64]:
         """Steps of Minka's fixed-point iteration from `alpha`."""
         for _ in range(_LEARNING_STEPS):
-            used = self._in_documents.rise(digamma, *alpha)
+            used = self._in_documents.rise(digamma, alpha)
             alpha = _step(alpha, used, self._document_lengths.rise(digamma, alpha.sum()))
         return alpha
 
@@ -85,7 +86,7 @@ class CountEvidence:
         """Of the terms and their topics together, in nats for each token."""
         alpha, beta = priors
         total = (
-            self._in_documents.rise(gammaln, *alpha).sum()
+            self._in_documents.rise(gammaln, alpha).sum()
             - self._document_lengths.rise(gammaln, alpha.sum())
             + self._in_topics.rise(gammaln, beta)
             - self._topic_sizes.rise(gammaln, self._terms * beta)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from transforms.corpus.documents import Documents
-from transforms.lda.lanes import WIDTH, zero_rows
+from transforms.lda.lanes import zero_rows
 from transforms.lda.priors import Priors
 from transforms.lda.sweep import (
     ALPHA,
@@ -19,6 +19,7 @@ from transforms.lda.sweep import (
     BETA_SUM,
     CONSTANT_ROWS,
     IS_TOPIC,
+    MOST_TOGETHER,
     Chain,
     SweepBuffers,
     sample_round,
@@ -27,7 +28,6 @@ from transforms.threads import core_count
 
 MOST_TOKENS = 2**24  # float32 counts no further
 _LEAST_BLOCK_TOKENS = 16_000  # tokens: a shorter block takes less time than waking a thread
-_MOST_TOKENS_TOGETHER = WIDTH
 _DOCUMENTS_PER_RUN = 8
 
 
@@ -35,7 +35,11 @@ class Sampler:
     """A Markov chain over the topic of every token, from a seeded random start.
 
     Below 16 documents it is the textbook sampler, one token at a time. A larger corpus has up to
-    16 tokens drawn together, and a block sees the topic totals of others as its round began.
+    32 tokens drawn together, and a block sees the topic totals of others as its round began.
+
+    Attributes:
+        document_counts: the present count of each topic in each document.
+        term_counts: row `term_rows[term]` counts the term in each topic, and is padded with zeros.
     """
 
     def __init__(
@@ -47,7 +51,7 @@ class Sampler:
         parts = 1
         while tokens >= _LEAST_BLOCK_TOKENS * (2 * parts) ** 2:
             parts *= 2
-        together = max(1, min(_MOST_TOKENS_TOGETHER, documents.size // parts // _DOCUMENTS_PER_RUN))
+        together = max(1, min(MOST_TOGETHER, documents.size // parts // _DOCUMENTS_PER_RUN))
 
         owners = documents.owners()
         document_parts = (documents.offsets[:-1] * parts // tokens).astype(np.uint16)[owners]
@@ -60,14 +64,17 @@ class Sampler:
         owners, terms = owners[self._order], self.term_rows[documents.terms[self._order]]
         constants = zero_rows(CONSTANT_ROWS, priors.topics)
         constants[IS_TOPIC, : priors.topics] = 1
-        self.sweeps = 0
+        self.sweeps, width = 0, np.uint32(constants.shape[1])
+        document_counts = _count(owners, topics, documents.size, priors)
+        self.document_counts = document_counts[:, : priors.topics]
+        self.term_counts = _count(terms, topics, vocabulary_size, priors)
         self._chain = Chain(
-            documents=owners.view(np.uint32),
-            terms=terms,
+            documents=owners.view(np.uint32) * width,
+            terms=terms * width,
             topics=topics,
             block_offsets=block_offsets,
-            document_counts=_count(owners, topics, documents.size, priors),
-            term_counts=_count(terms, topics, vocabulary_size, priors),
+            document_counts=document_counts.reshape(1, -1),
+            term_counts=self.term_counts.reshape(1, -1),
             part_counts=_count(document_parts[self._order], topics, 2 * parts, priors),
             constants=constants,
             random_states=random.integers(2**64, size=parts, dtype=np.uint64),
@@ -75,16 +82,6 @@ class Sampler:
             together=together,
         )
         self.set_priors(priors)
-
-    @property
-    def document_counts(self) -> NDArray[np.float32]:
-        """The present count of each topic in each document. This is a view, as is the next."""
-        return self._chain.document_counts[:, : self._chain.topic_count]
-
-    @property
-    def term_counts(self) -> NDArray[np.float32]:
-        """Row `term_rows[term]` counts the term in each topic, and is padded with zeros."""
-        return self._chain.term_counts
 
     def set_priors(self, priors: Priors) -> None:
         constants = self._chain.constants

@@ -19,7 +19,10 @@ _MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(144269504088
 _DRAW_BITS = 24  # the top bits of a random state, as many as a float32 holds
 _DRAW_SHIFT, _DRAW_SCALE = np.uint64(64 - _DRAW_BITS), 2.0**-_DRAW_BITS
 # A rare term's counts are seldom in the cache, so they are asked for this many tokens early.
-_PREFETCH_TOKENS = 3 * WIDTH
+_PREFETCH_TOKENS = 4 * WIDTH
+# Each step of a draw waits for the last, so the CPU is given two groups of lanes to work on.
+_GROUPS = 2
+MOST_TOGETHER = _GROUPS * WIDTH
 
 CONSTANT_ROWS = 4
 IS_TOPIC, ALPHA, BETA, BETA_SUM = range(CONSTANT_ROWS)
@@ -33,6 +36,8 @@ class Chain(NamedTuple):
     three arrays. Round r runs the blocks with t = (d + r) % P, which share no row of counts.
     """
 
+    # Where the rows of each token's document and term start. Those two tables are kept flat, as
+    # matrices of one row, which saves the kernel a multiplication at every use.
     documents: NDArray[np.uint32]
     terms: NDArray[np.uint32]
     topics: NDArray[np.uint16]
@@ -46,20 +51,24 @@ class Chain(NamedTuple):
     constants: Matrix
     random_states: NDArray[np.uint64]  # one for each document part
     topic_count: int
-    together: int  # at most WIDTH
+    together: int  # at most MOST_TOGETHER
 
 
 class SweepBuffers(NamedTuple):
     """One thread's working memory."""
 
     totals: Matrix  # one row: n_k, as the block sees it
-    weights: Matrix  # a row for each column of counts, and a lane for each token
+    # A square for each vector of topics and group of tokens. It is filled with a row for each
+    # token, and transposed to have a lane for each.
+    weights: Matrix
     draws: Matrix  # one row: each token's random number, and then its new topic
 
     @classmethod
     def of(cls, chain: Chain) -> "SweepBuffers":
-        width = chain.term_counts.shape[1]
-        return cls(zero_rows(1, width), zero_rows(width, WIDTH), zero_rows(1, WIDTH))
+        width = chain.constants.shape[1]
+        return cls(
+            zero_rows(1, width), zero_rows(width * _GROUPS, WIDTH), zero_rows(1, MOST_TOGETHER)
+        )
 
 
 @lean_kernel
@@ -83,57 +92,67 @@ def sample_round(
 
 @inner_kernel
 def _sample_block(chain: Chain, buffers: SweepBuffers, part: int, block: int) -> None:
-    document_counts, term_counts, constants = (
-        chain.document_counts,
-        chain.term_counts,
-        chain.constants,
-    )
-    documents, terms, topics = chain.documents, chain.terms, chain.topics
-    totals, weights, draws = buffers
-    beta = load(constants, BETA, 0)
-    one, vectors = np.float32(1), term_counts.shape[1] // WIDTH
     state, end = chain.random_states[part], chain.block_offsets[block + 1]
-
     for start in range(chain.block_offsets[block], end, chain.together):
         first, size = np.uint64(start), np.uint64(min(chain.together, end - start))
-        coming = np.uint64(min(start + _PREFETCH_TOKENS, len(terms) - chain.together))
         for lane in range(size):
-            token = first + lane
-            topic = topics[token]
-            document_counts[documents[token], topic] -= one
-            term_counts[terms[token], topic] -= one
-            totals[0, topic] -= one
+            _count(chain, buffers, first + lane, np.float32(-1))
             state = state * _MULTIPLIER + _INCREMENT
-            draws[0, lane] = np.int32(state >> _DRAW_SHIFT)
+            buffers.draws[0, lane] = np.int32(state >> _DRAW_SHIFT)
+        _weigh(chain, buffers, first, size)
+        _draw(buffers, chain.topic_count)
+        for lane in range(size):
+            chain.topics[first + lane] = np.uint16(buffers.draws[0, lane])
+            _count(chain, buffers, first + lane, np.float32(1))
+    chain.random_states[part] = state
 
-        for vector in range(vectors):
-            column = vector * WIDTH
-            alpha = load(constants, ALPHA, column)
-            scale = load(constants, IS_TOPIC, column) / (
-                load(totals, 0, column) + load(constants, BETA_SUM, column)
-            )
-            for lane in range(size):
-                prefetch(term_counts, terms[coming + lane], column)
-                in_document = load(document_counts, documents[first + lane], column) + alpha
-                in_term = load(term_counts, terms[first + lane], column) + beta
-                store(weights, column + np.int64(lane), 0, in_document * in_term * scale)
 
+@inner_kernel
+def _count(chain: Chain, buffers: SweepBuffers, token: np.uint64, change: np.float32) -> None:
+    topic = np.uint64(chain.topics[token])
+    chain.document_counts[0, chain.documents[token] + topic] += change
+    chain.term_counts[0, chain.terms[token] + topic] += change
+    buffers.totals[0, topic] += change
+
+
+@inner_kernel
+def _weigh(chain: Chain, buffers: SweepBuffers, first: np.uint64, size: np.uint64) -> None:
+    """Fill `weights` with the weight of every topic for each of these tokens."""
+    constants, terms, beta = chain.constants, chain.terms, load(chain.constants, BETA, 0)
+    coming = np.uint64(min(int(np.int64(first)) + _PREFETCH_TOKENS, len(terms) - chain.together))
+    for vector in range(constants.shape[1] // WIDTH):
+        column = vector * WIDTH
+        alpha = load(constants, ALPHA, column)
+        scale = load(constants, IS_TOPIC, column) / (
+            load(buffers.totals, 0, column) + load(constants, BETA_SUM, column)
+        )
+        for lane in range(size):
+            prefetch(chain.term_counts, 0, terms[coming + lane] + column)
+            in_document = load(chain.document_counts, 0, chain.documents[first + lane] + column)
+            in_term = load(chain.term_counts, 0, terms[first + lane] + column)
+            weights = (in_document + alpha) * (in_term + beta) * scale
+            store(buffers.weights, 0, (column * _GROUPS + np.int64(lane)) * WIDTH, weights)
+
+
+@inner_kernel
+def _draw(buffers: SweepBuffers, topic_count: int) -> None:
+    """Turn each random number into the topic at which the running sum of weights passes it."""
+    totals, weights, draws = buffers
+    vectors = totals.shape[1] // WIDTH
+    for group in range(_GROUPS):
         running = spread(0)
         for vector in range(vectors):
-            transpose(weights, vector * WIDTH, 0)
+            square = (vector * _GROUPS + group) * WIDTH
+            transpose(weights, square, 0)
             for row in range(WIDTH):
-                running = running + load(weights, vector * WIDTH + row, 0)
-                store(weights, vector * WIDTH + row, 0, running)
-
-        target, passed = load(draws, 0, 0) * spread(_DRAW_SCALE) * running, spread(0)
-        for row in range(chain.topic_count - 1):
-            passed = passed + at_most(load(weights, row, 0), target)
-        store(draws, 0, 0, passed)
-
-        for lane in range(size):
-            token = first + lane
-            topic = topics[token] = np.uint16(draws[0, lane])
-            document_counts[documents[token], topic] += one
-            term_counts[terms[token], topic] += one
-            totals[0, topic] += one
-    chain.random_states[part] = state
+                running = running + load(weights, 0, (square + row) * WIDTH)
+                store(weights, 0, (square + row) * WIDTH, running)
+        targets = load(draws, 0, group * WIDTH) * spread(_DRAW_SCALE) * running
+        store(draws, 0, group * WIDTH, targets)
+    for group in range(_GROUPS):
+        targets, passed = load(draws, 0, group * WIDTH), spread(0)
+        for vector in range(vectors):
+            square = (vector * _GROUPS + group) * WIDTH
+            for row in range(min(WIDTH, topic_count - 1 - vector * WIDTH)):
+                passed = passed + at_most(load(weights, 0, (square + row) * WIDTH), targets)
+        store(draws, 0, group * WIDTH, passed)

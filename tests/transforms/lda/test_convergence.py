@@ -5,7 +5,7 @@ from tests.transforms.lda.helper import counts, planted
 from transforms.lda import convergence, sampler
 from transforms.lda.convergence import SamplingPlan, sample_topics
 
-ALPHA = (1.0, 0.3, 0.1, 0.1)
+ALPHA = (0.5, 0.3, 0.2, 0.15)
 DOCUMENTS = planted(ALPHA)[0]
 
 

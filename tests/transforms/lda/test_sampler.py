@@ -35,19 +35,18 @@ def test_the_chain_visits_states_as_exact_enumeration_says(lists, priors):
 
 @pytest.mark.parametrize("topics", [1, 16, 20, 100])
 def test_tokens_drawn_together_get_what_plain_numpy_draws(topics):
-    documents, priors = planted(size=130, length=3)[0], Priors(np.linspace(0.1, 0.9, topics), 0.05)
+    documents, priors = planted(size=260, length=3)[0], Priors(np.linspace(0.1, 0.9, topics), 0.05)
     chain = Sampler(documents, 100, priors, seed=2)
     state = chain._chain
+    rows, terms = (starts // state.constants.shape[1] for starts in state[:2])
     expected, random = state.topics.copy(), int(state.random_states[0])
-    for start in range(0, len(expected), 16):
-        others = np.delete(np.arange(len(expected)), slice(start, start + 16))
-        by_document = (
-            counts(state.documents[others], expected[others], (130, topics)) + priors.alpha
-        )
-        by_term = counts(state.terms[others], expected[others], (100, topics)) + 0.05
-        for token in range(start, min(start + 16, len(expected))):
-            chances = by_term[state.terms[token]] / by_term.sum(axis=0)
-            running = np.cumsum(by_document[state.documents[token]] * chances)
+    for start in range(0, len(expected), 32):
+        others = np.delete(np.arange(len(expected)), slice(start, start + 32))
+        by_document = counts(rows[others], expected[others], (260, topics)) + priors.alpha
+        by_term = counts(terms[others], expected[others], (100, topics)) + 0.05
+        for token in range(start, min(start + 32, len(expected))):
+            chances = by_term[terms[token]] / by_term.sum(axis=0)
+            running = np.cumsum(by_document[rows[token]] * chances)
             random = (random * 6364136223846793005 + 1442695040888963407) % 2**64
             expected[token] = np.searchsorted(running, (random >> 40) / 2**24 * running[-1])
     chain.run(1)
@@ -65,10 +64,10 @@ def test_threads_do_not_change_the_result_and_counts_stay_true(monkeypatch, topi
     assert all(result == results[0] for result in results)
     state = chain._chain
     assert len(state.random_states) == 8
-    for rows, kept in [(state.documents, state.document_counts), (state.terms, state.term_counts)]:
-        np.testing.assert_array_equal(kept, counts(rows, state.topics, kept.shape))
-    totals = state.part_counts[:8].sum(axis=0)
-    np.testing.assert_array_equal(totals, state.term_counts.sum(axis=0))
+    topics_now, term_rows = chain.token_topics(), chain.term_rows[documents.terms]
+    for rows, kept in [(documents.owners(), chain.document_counts), (term_rows, chain.term_counts)]:
+        np.testing.assert_array_equal(kept, counts(rows, topics_now, kept.shape))
+    np.testing.assert_array_equal(state.part_counts[:8].sum(axis=0), chain.term_counts.sum(axis=0))
 
 
 def test_the_seed_changes_the_result():
@@ -92,7 +91,7 @@ def test_blocks_and_joint_draws_settle_where_the_textbook_sampler_does(monkeypat
     documents, priors = planted()[0], Priors.symmetric(5, 0.2, 0.05)
 
     def settled(together, least_block):
-        monkeypatch.setattr(sampler, "_MOST_TOKENS_TOGETHER", together)
+        monkeypatch.setattr(sampler, "MOST_TOGETHER", together)
         monkeypatch.setattr(sampler, "_LEAST_BLOCK_TOKENS", least_block)
         chain, levels = Sampler(documents, 100, priors, seed=0), []
         chain.run(200, threads=1)
@@ -102,7 +101,7 @@ def test_blocks_and_joint_draws_settle_where_the_textbook_sampler_does(monkeypat
         return np.array(levels)
 
     textbook = settled(1, 10**9)
-    for together, least_block in [(16, 10**9), (16, 1000)]:
+    for together, least_block in [(32, 10**9), (32, 1000)]:
         assert abs(settled(together, least_block).mean() - textbook.mean()) < textbook.std()
 
 
