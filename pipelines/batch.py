@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import TypeVar
 
 import apache_beam as beam
@@ -12,9 +12,11 @@ from pipelines.cli.corpus_options import given_options
 from pipelines.runner import Runner
 from transforms import files
 from transforms.corpus.beam import CorpusSummary
+from transforms.corpus.groups import GroupBy
 from transforms.corpus.method import Method
 from transforms.corpus.model_files import load_model, save_model
 from transforms.corpus.reading import RecordCounts, count_records, has_no_documents
+from transforms.corpus.shares import topic_shares
 from transforms.corpus.writing import read_summary
 from transforms.errors import UserError
 from transforms.feedback import log
@@ -69,15 +71,17 @@ def corpus_job(
     model = load_model(options.model, method) if options.model else None
     text = None if model else text_options(options.language, options.stopwords, **text_settings)
     named = {name: getattr(options, name) for name in _READING}
+    by = GroupBy.parse(options.by) if options.by else None
     reading = ReadOptions(**named)
-    asked = named | {"with_terms": options.with_terms, "model": options.model}
+    reading = replace(reading, keep=(*reading.keep, by.field)) if by else reading
+    asked = named | {"with_terms": options.with_terms, "model": options.model, "by": options.by}
     manifest = Manifest(method.name, options.input, settings=asked)
     datasets = method.schemas(with_terms=options.with_terms, keep=reading.kept.values())
     datasets["rejected"] = schemas.REJECTED
     folder = output_folder(options.output, method.name)
     scratch = files.join(folder, SCRATCH)
 
-    with locked(folder):
+    with locked(folder), _naming_by(by, options.keep):
         splits = plan_splits(options.input, reading)
         with new_run(folder, manifest, overwrite=options.overwrite):
             if model:
@@ -105,6 +109,8 @@ def corpus_job(
             for name, table in method.model_tables(load_model(folder, method)).items():
                 write_part(folder, name, "0", table)
             _finish(manifest, read_summary(folder), count_records(folder, splits))
+            if by:
+                _write_shares(folder, manifest, method, reading, by)
             write_manifest(folder, manifest)
         write_report(folder)
 
@@ -119,4 +125,30 @@ def _finish(manifest: Manifest, summary: CorpusSummary, records: RecordCounts) -
     manifest.metrics = summary["metrics"]
     manifest.warnings = summary["warnings"]
     for warning in manifest.warnings:
+        log.warning(warning)
+
+
+@contextmanager
+def _naming_by(by: GroupBy | None, keep: list[str] | None) -> Iterator[None]:
+    """The readers take the field of --by for one of --keep, and would blame that option."""
+    try:
+        yield
+    except UserError as error:
+        if not by:
+            raise
+        raise UserError(
+            str(error).replace("--keep", "--keep or --by" if keep else "--by")
+        ) from None
+
+
+def _write_shares(
+    folder: str, manifest: Manifest, method: Method, reading: ReadOptions, by: GroupBy
+) -> None:
+    column, own = reading.kept.get(by.field), method.assignment_schema
+    column = schemas.kept_columns(reading.kept.values(), own)[column] if column else by.field
+    shares, groups = topic_shares(folder, by, column, has_weights="weights" in own.names)
+    write_part(folder, "shares", "0", shares)
+    manifest.settings["by_period"] = groups.period
+    manifest.warnings += groups.warnings
+    for warning in groups.warnings:
         log.warning(warning)

@@ -89,6 +89,7 @@ def lda(
     holdout: float | None = None,
     preset: str | None = None,
     model: Location | None = None,
+    by: str | None = None,
     id_field: str | None = None,
     text_field: str | Iterable[str] | None = None,
     author_field: str | None = None,
@@ -106,7 +107,8 @@ def lda(
 
     `data` is a path, several, a DataFrame or an Arrow table. `stopwords` is a list or a file.
     `model` is an earlier result or its folder. With no `output`, the run's folder is temporary.
-    `topics` may be several numbers, such as [10, 20, 40], of which the best is kept.
+    `topics` may be several numbers, such as [10, 20, 40], of which the best is kept. `by` names a
+    column of groups or dates, and the result's `shares` then has each topic's share of each.
     `Lda` explains the method and its settings, and `topictide lda --help` the other keywords. None
     stands for the default. A mistake in the input or the keywords raises `UserError`.
 
@@ -131,6 +133,7 @@ def mfw(
     preset: str | None = None,
     arabic_stemmer: str | None = None,
     model: Location | None = None,
+    by: str | None = None,
     id_field: str | None = None,
     text_field: str | Iterable[str] | None = None,
     author_field: str | None = None,

@@ -26,7 +26,11 @@ _STREAM_DATASETS = {
     "rejected": schemas.REJECTED,
 }
 # A run that has no use for one of these, or is of format 1, does not write it.
-_OPTIONAL_DATASETS = {"topic_words": schemas.TOPIC_WORDS, "comparison": schemas.COMPARISON}
+_OPTIONAL_DATASETS = {
+    "topic_words": schemas.TOPIC_WORDS,
+    "comparison": schemas.COMPARISON,
+    "shares": schemas.SHARES,
+}
 # pandas would turn integers with nulls into floats, which cannot hold every topic id.
 _EXACT_IDS = {
     "index_columns": [],
@@ -132,6 +136,7 @@ class CorpusResult(Result):
             the number of training documents that have it.
         topic_words: for lda, the `weight` of each `word` in each topic.
         comparison: for lda, a row for each number of `topics` that was tried.
+        shares: with `by`, each topic's `share` of each `group`.
 
     >>> import topictide
     >>> trained = topictide.mfw({"text": ["river flood"] * 3 + ["cup final"] * 2}, topics=2)
@@ -144,6 +149,7 @@ class CorpusResult(Result):
     itemsets: pa.Table
     topic_words: pa.Table
     comparison: pa.Table
+    shares: pa.Table
 
 
 def open_run(folder: Location) -> StreamResult | CorpusResult:

@@ -11,12 +11,17 @@ _MOST_ITERATIONS = 1_000_000
 
 
 class CorpusParser(PipelineParser):
-    """Adds `--model`. A method's own options must default to None, which means "not given"."""
+    """Adds `--model` and `--by`. A method's own options must default to None: "not given"."""
 
     def __init__(self, command: str, description: str, example: str) -> None:
         super().__init__(command, description, example)
         self.method.add_argument(
             "--model", metavar="DIR", help="assign to the topics of that earlier run; no training"
+        )
+        self.writing.add_argument(
+            "--by",
+            metavar="NAME[:PERIOD]",
+            help="give each topic's share by this field; dates go by year, month or day",
         )
 
 

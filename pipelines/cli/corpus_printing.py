@@ -1,10 +1,12 @@
 """What the lda and mfw commands print when a run has finished."""
 
+import numpy as np
+
 from pipelines.cli import terminal
 from transforms.output.datasets import read_dataset
 from transforms.output.manifest import Manifest, read_manifest
 
-_SHOWN_TOPICS = 30
+_SHOWN_TOPICS, _SHOWN_GROUPS = 30, 15
 _BOILERPLATE_KEYWORDS = 6
 
 
@@ -14,6 +16,8 @@ def print_run(folder: str) -> None:
     _print_comparison(manifest)
     _print_topics(folder)
     _print_quality(manifest)
+    if manifest.settings.get("by"):
+        _print_groups(folder, manifest)
     terminal.print_outcome(folder, manifest.counts)
 
 
@@ -63,3 +67,31 @@ def _print_quality(manifest: Manifest) -> None:
                 for labels in ("words", "itemsets")
             ),
         )
+
+
+def _print_groups(folder: str, manifest: Manifest) -> None:
+    """The largest groups, each with the topic that is furthest above its share of them all."""
+    labels = read_dataset(folder, "topics", ["label"])["label"].to_pylist()
+    table = read_dataset(folder, "shares")
+    if table["group"].null_count == len(table):
+        return
+    shares = table["share"].to_numpy().reshape(-1, len(labels))
+    sizes = table["group_documents"].to_numpy()[:: len(labels)]
+    overall = np.average(shares, axis=0, weights=sizes)
+    shown = np.sort(np.argsort(-sizes, kind="stable")[:_SHOWN_GROUPS])
+    period = manifest.settings["by_period"]
+    title = f"By {manifest.settings['by']}"
+    terminal.print_table(
+        title + f": the {len(shown)} largest of {len(sizes):,}" * (len(shown) < len(sizes)),
+        ((period or "group").title(), "Documents", "Share", "In all", "Most typical topic"),
+        (
+            (
+                table["group"][row * len(labels)].as_py() or "(none)",
+                int(sizes[row]),
+                shares[row, topic],
+                overall[topic],
+                f"{topic}: {labels[topic]}",
+            )
+            for row, topic in zip(shown, (shares[shown] - overall).argmax(axis=1), strict=True)
+        ),
+    )

@@ -13,7 +13,7 @@ from transforms.lda.itemsets import LABELS_A_TOPIC, MinedTopic, mine_topic, tran
 from transforms.lda.labels import itemset_label, phrase_labels
 from transforms.lda.quality import TermHolders, label_quality, mean_of_known, perplexity
 from transforms.lda.stored import main_topics
-from transforms.lda.training import SplitSample, TrainedTopics, topic_shares, train
+from transforms.lda.training import SplitSample, TrainedTopics, shares_by_document, train
 from transforms.threads import map_on_cores
 
 
@@ -49,7 +49,7 @@ def fit_topics(split: SplitSample, plan: SamplingPlan, labelling: Labelling) -> 
             for own, terms in zip(best, keywords, strict=True)
         ]
     else:
-        shares = topic_shares(split.training, trained.token_topics, plan.topics)
+        shares = shares_by_document(split.training, trained.token_topics, plan.topics)
         is_boilerplate = find_boilerplate(shares)
         labels = phrase_labels(split, trained, shares, mined, is_boilerplate)
 

@@ -104,7 +104,7 @@ def train(split: SplitSample, plan: SamplingPlan, threads: int | None = None) ->
     )
 
 
-def topic_shares(
+def shares_by_document(
     documents: Documents, token_topics: NDArray[np.uint16], topics: int
 ) -> NDArray[np.float32]:
     """A row for each document: the share of its tokens that went to each topic."""

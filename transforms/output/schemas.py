@@ -49,6 +49,17 @@ COMPARISON = pa.schema(
         "kept": pa.bool_(),
     }
 )
+SHARES = pa.schema(
+    {
+        "group": pa.string(),
+        "topic_id": pa.int64(),
+        "share": pa.float64(),
+        "low": pa.float64(),
+        "high": pa.float64(),
+        "documents": pa.int64(),
+        "group_documents": pa.int64(),
+    }
+)
 TERMS = pa.field("terms", STRINGS)
 # Every assignments/ ends with these, and then the columns of --keep. Format 1 has none of them.
 CARRIED = ("author", "link")

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from transforms.output.datasets import read_parts
 from transforms.output.manifest import Manifest
 from transforms.report.lda_quality import describe_comparison, describe_quality
+from transforms.report.shares import describe_shares
 from transforms.report.texts import shown_examples, shown_keywords, shown_texts
 
 MAX_TOPICS = 500
@@ -53,6 +54,7 @@ def describe_topics(folder: str, manifest: Manifest, detail: float) -> dict[str,
         "documents": pc.sum(every["size"]).as_py(),
         "quality": describe_quality(manifest),
         "comparison": describe_comparison(manifest),
+        "shares": describe_shares(folder, manifest, largest["topic_id"].to_pylist()),
     }
 
 
