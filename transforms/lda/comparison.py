@@ -98,7 +98,7 @@ def choose_count(sample: Sample, plan: SamplingPlan) -> tuple[int, list[Trial]]:
     if len(ladder) < 2 or not (split.held_out.lengths > 1).any():
         return LADDER[0], []
 
-    plan = replace(plan, sweeps=min(_TRIAL_SWEEPS, plan.sweeps or _TRIAL_SWEEPS))
+    plan = replace(plan, sweeps=_TRIAL_SWEEPS)
     trials: list[Trial] = []
 
     def attempt(counts: list[int]) -> int:
