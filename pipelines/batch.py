@@ -75,6 +75,8 @@ def corpus_job(
     reading = ReadOptions(**named)
     reading = replace(reading, keep=(*reading.keep, by.field)) if by else reading
     asked = named | {"with_terms": options.with_terms, "model": options.model, "by": options.by}
+    if model:
+        asked["assign_all"] = options.assign_all
     manifest = Manifest(method.name, options.input, settings=asked)
     datasets = method.schemas(with_terms=options.with_terms, keep=reading.kept.values())
     datasets["rejected"] = schemas.REJECTED

@@ -28,6 +28,7 @@ def run(options: argparse.Namespace) -> str:
             method,
             text=job.text,
             model=job.saved_model,
+            assign_all=options.assign_all,
             save_to=job.model_folder,
             with_terms=options.with_terms,
             keep=job.reading.kept.values(),

@@ -18,6 +18,11 @@ class CorpusParser(PipelineParser):
         self.method.add_argument(
             "--model", metavar="DIR", help="assign to the topics of that earlier run; no training"
         )
+        self.method.add_argument(
+            "--assign-all",
+            action="store_true",
+            help="with --model, give a topic even to documents that are unlike its corpus",
+        )
         self.writing.add_argument(
             "--by",
             metavar="NAME[:PERIOD]",

@@ -67,6 +67,7 @@ def test_every_record_is_accounted_for(tmp_path, capsys):
         "empty": 1,
         "duplicate": 1,
         "stray": 0,
+        "unlike": 0,
         "rejected": 1,
         "skipped": 1,
     }

@@ -16,10 +16,11 @@ from transforms.corpus.model import Model
 from transforms.corpus.shards import Shard
 from transforms.corpus.survey import SurveyedSlice
 
-OUTCOMES = ("clustered", "empty", "duplicate", "stray")
+OUTCOMES = ("clustered", "empty", "duplicate", "stray", "unlike")
 EXAMPLES = 3
 GROUP_BYTES, GROUP_ROWS = 16 << 20, 65_536
-_CLUSTERED, _EMPTY, _DUPLICATE, _STRAY = range(len(OUTCOMES))
+_CLUSTERED, _EMPTY, _DUPLICATE, _STRAY, _UNLIKE = range(len(OUTCOMES))
+_WARNED_SHARE = 0.1  # of the documents, that a saved model leaves out
 
 
 class ShardGroup(NamedTuple):
@@ -78,13 +79,23 @@ def assign_shard(
     schema: pa.Schema,
 ) -> tuple[pa.Table, AssignmentTally]:
     tokens, _, terms = shard.tokens()
-    documents = tokens.renumbered(pc.index_in(terms, model.terms).fill_null(-1).to_numpy())
+    model_terms = pc.index_in(terms, model.terms).fill_null(-1).to_numpy()
+    documents = tokens.renumbered(model_terms)
     outcomes = np.where(tokens.lengths > 0, _STRAY, _EMPTY)
     for survey in surveys:
         outcomes[survey.duplicate_rows(number)] = _DUPLICATE
 
     columns = shard.texts()
     rows = np.flatnonzero((outcomes == _STRAY) & (documents.lengths > 0))
+    if model.familiarity and len(rows):
+        # Several of a shard's words may have one term.
+        _, firsts, numbers = np.unique(
+            terms.dictionary_encode().indices, return_index=True, return_inverse=True
+        )
+        whole = tokens.take(rows).renumbered(numbers)
+        is_unlike = model.familiarity.is_unlike(whole, model_terms[firsts])
+        outcomes[rows[is_unlike]] = _UNLIKE
+        rows = rows[~is_unlike]
     tally = AssignmentTally()
     if len(rows):
         found = method.assign(model, documents.take(rows))
@@ -104,6 +115,18 @@ def assign_shard(
         columns["terms"] = _term_lists(tokens, terms)
     ordered = [columns.get(column.name, pa.nulls(shard.rows, column.type)) for column in schema]
     return pa.table(ordered, schema=schema), tally
+
+
+def misfit_warnings(outcomes: Counter[str]) -> list[str]:
+    """What to tell the user if a saved model has no topic for many of the documents."""
+    left_out = outcomes["unlike"] + outcomes["stray"]
+    documents = left_out + outcomes["clustered"]
+    if left_out <= _WARNED_SHARE * documents:
+        return []
+    return [
+        f"{left_out:,} of {documents:,} documents are unlike those that the model was trained on, "
+        "and have no topic. Check that it is the right model, or train on these without --model."
+    ]
 
 
 def _term_lists(tokens: Documents, terms: pa.StringArray) -> pa.ListArray:

@@ -21,6 +21,7 @@ from transforms.corpus.assignments import (
     assign_shard,
     group_shards,
     merge_tallies,
+    misfit_warnings,
 )
 from transforms.corpus.documents import Sample
 from transforms.corpus.method import Method
@@ -76,7 +77,7 @@ class Found(NamedTuple):
     ...     documents = pipeline | beam.Create({"id": text, "text": text} for text in texts)
     ...     found = documents | FindLdaTopics(Lda(topics=2))
     ...     _ = found.summary | beam.Map(lambda summary: print(summary["counts"]))
-    {'read': 3, 'clustered': 2, 'empty': 1, 'duplicate': 0, 'stray': 0}
+    {'read': 3, 'clustered': 2, 'empty': 1, 'duplicate': 0, 'stray': 0, 'unlike': 0}
     """
 
     topics: beam.PCollection
@@ -95,6 +96,7 @@ class FindTopics(beam.PTransform):
         text: how texts become terms.
         model: the folder of a saved model to assign with. Nothing is fitted, and the model's own
             settings are used.
+        assign_all: with `model`, give a topic even to documents that are unlike its corpus.
         save_to: a folder to save the model in.
         with_terms: add each document's terms to the assignments.
         keep: further fields to carry into the assignments, as strings. `author` and `link` always
@@ -109,6 +111,7 @@ class FindTopics(beam.PTransform):
         *,
         text: TextOptions | None = None,
         model: str | None = None,
+        assign_all: bool = False,
         save_to: str | None = None,
         with_terms: bool = False,
         keep: Iterable[str] = (),
@@ -121,6 +124,7 @@ class FindTopics(beam.PTransform):
         self._model, self._save_to, self._scratch = map(_for_workers, (model, save_to, scratch))
         self._text = load_model(self._model, method).text if self._model else text or TextOptions()
         self._with_terms = with_terms
+        self._refuses_unlike = bool(model) and not assign_all
         self._kept = kept_columns(further_fields(keep), method.assignment_schema)
 
     def default_type_hints(self) -> IOTypeHints:
@@ -158,15 +162,15 @@ class FindTopics(beam.PTransform):
             | "Group shards" >> beam.FlatMap(_group_shards, shards)
             | "Spread groups" >> beam.Reshuffle()
             | "Assign"
-            >> beam.ParDo(_Assign(method, schemas["assignments"]), surveys).with_outputs(
-                "tallies", main="tables"
-            )
+            >> beam.ParDo(
+                _Assign(method, schemas["assignments"], self._refuses_unlike), surveys
+            ).with_outputs("tallies", main="tables")
         )
         tally = (
             assigned.tallies | "Add up" >> beam.CombineGlobally(merge_tallies).without_defaults()
         )
         described = tally | "Describe" >> beam.FlatMap(
-            _describe, AsSingleton(saved), surveys, method, scratch
+            _describe, AsSingleton(saved), surveys, method, scratch, bool(self._model)
         ).with_outputs("topics", "itemsets", main="summary")
         return Found(described.topics, described.itemsets, assigned.tables, described.summary)
 
@@ -207,8 +211,8 @@ def _group_shards(model_folder: str, shards: Sequence[Shard]) -> list[tuple[str,
 
 
 class _Assign(beam.DoFn):
-    def __init__(self, method: Method, schema: pa.Schema) -> None:
-        self._method, self._schema = method, schema
+    def __init__(self, method: Method, schema: pa.Schema, refuses_unlike: bool) -> None:
+        self._method, self._schema, self._refuses_unlike = method, schema, refuses_unlike
         self._model: Model | None = None
         self._done_rows = 0
 
@@ -217,6 +221,8 @@ class _Assign(beam.DoFn):
     ) -> Iterator[pa.Table | TaggedOutput[Literal["tallies"], AssignmentTally]]:
         model_folder, group = work
         model = self._model = self._model or load_model(model_folder, self._method)
+        if not self._refuses_unlike:
+            model.familiarity = None
         results = map_on_cores(
             lambda shard: assign_shard(*shard, surveys, self._method, model, self._schema),
             group.shards,
@@ -234,6 +240,7 @@ def _describe(
     surveys: Sequence[SurveyedSlice],
     method: Method,
     scratch: str,
+    is_saved_model: bool,
 ) -> Iterator[
     CorpusSummary
     | TaggedOutput[Literal["topics"], pa.Table]
@@ -253,10 +260,11 @@ def _describe(
     yield TaggedOutput("itemsets", pa.Table.from_pylist(itemsets, method.itemset_schema))
     shared_ids = [survey.shared_id for survey in sorted(surveys) if survey.shared_id is not None]
     counts = {outcome: tally.outcomes[outcome] for outcome in OUTCOMES}
+    misfits = misfit_warnings(tally.outcomes) if is_saved_model else []
     yield {
         "settings": model.settings | {"text": model.text.as_json()},
         "counts": {"read": sum(counts.values()), **counts},
         "metrics": model.metrics,
-        "warnings": [*map(shared_id_warning, shared_ids[:1]), *model.warnings],
+        "warnings": [*map(shared_id_warning, shared_ids[:1]), *model.warnings, *misfits],
     }
     files.delete_tree(scratch)

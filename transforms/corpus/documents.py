@@ -1,6 +1,7 @@
 """Documents as runs of term numbers, which is all that a method sees of them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -85,6 +86,11 @@ class Sample:
     words: pa.StringArray  # the commonest way that people wrote each term
     corpus_size: int  # the documents that the sample was drawn from
     spellings: Spellings | None = None  # None if each token was written as in `words`
+
+    @cached_property
+    def counts(self) -> "csr_array":
+        """The document-term matrix, which nobody may change."""
+        return self.documents.counts(len(self.terms))
 
     def first(self, count: int) -> "Sample":
         """A smaller sample, with the same vocabulary."""

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from transforms.corpus.familiarity import Familiarity
 from transforms.text import TextOptions
 
 JsonObject = dict[str, Any]  # as read from a user's file, until `Method.is_sound` has checked it
@@ -24,6 +25,7 @@ class Model:
     metrics: JsonObject = field(default_factory=dict)  # for run.json
     warnings: list[str] = field(default_factory=list)  # for the log and run.json
     text: TextOptions = field(default_factory=TextOptions)  # set by `FindTopics`
+    familiarity: Familiarity | None = None  # without it, as in format 1, no document is unlike
     _derived: dict[Callable, Any] = field(default_factory=dict, repr=False, compare=False)
 
     def derived(self, derive: Callable[["Model"], Derived]) -> Derived:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from transforms import files
+from transforms.corpus.familiarity import Familiarity
 from transforms.corpus.method import Method
 from transforms.corpus.model import Model
 from transforms.errors import UserError
@@ -35,6 +36,7 @@ def save_model(folder: str, kind: str, model: Model) -> None:
         "metrics": model.metrics,
         "warnings": model.warnings,
         "details": model.details,
+        "familiarity": model.familiarity and model.familiarity._asdict(),
         "terms": model.terms.to_pylist(),
     }
     files.write_atomically(files.join(folder, _ARRAYS), arrays)
@@ -52,7 +54,8 @@ def load_model(folder: str, method: Method) -> Model:
         )
     try:
         model = _read(found, method.name)
-        if method.is_sound(model):
+        familiarity = model.familiarity
+        if method.is_sound(model) and (not familiarity or familiarity.is_sound(len(model.terms))):
             topics, itemsets = method.describe(model)
             # Arrow refuses a value of the wrong type now, and not after the documents are read.
             pa.Table.from_pylist(topics, method.topic_schema)
@@ -75,6 +78,7 @@ def _read(folder: str, kind: str) -> Model:
     packed = files.read_bytes(files.join(folder, _ARRAYS))
     if hashlib.sha256(packed).hexdigest() != header["arrays_sha256"]:
         raise ValueError("these are not the arrays that were saved")
+    familiarity = header.get("familiarity")
     with np.load(io.BytesIO(packed), allow_pickle=False) as arrays:
         return Model(
             terms=pa.array(header["terms"], pa.string()),
@@ -84,4 +88,5 @@ def _read(folder: str, kind: str) -> Model:
             metrics=dict(header["metrics"]),
             warnings=list(header["warnings"]),
             text=TextOptions.from_json(header["text"]),
+            familiarity=None if familiarity is None else Familiarity(**familiarity),
         )

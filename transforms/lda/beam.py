@@ -24,6 +24,7 @@ class FindLdaTopics(FindTopics):
         text: a `TextOptions`, for the language, stop words and stemming.
         model: the folder of a saved model to assign with. Nothing is trained, and the model's own
             settings are used.
+        assign_all: with `model`, give a topic even to documents that are unlike its corpus.
         save_to: a folder to save the model in.
         with_terms: add each document's terms to the assignments.
         keep: further fields to carry into the assignments, as strings. `author` and `link` always
@@ -54,6 +55,7 @@ class FindLdaTopics(FindTopics):
         *,
         text: TextOptions | None = None,
         model: str | None = None,
+        assign_all: bool = False,
         save_to: str | None = None,
         with_terms: bool = False,
         keep: Iterable[str] = (),
@@ -63,6 +65,7 @@ class FindLdaTopics(FindTopics):
             method or Lda(),
             text=text,
             model=model,
+            assign_all=assign_all,
             save_to=save_to,
             with_terms=with_terms,
             keep=keep,

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from transforms.corpus.documents import Documents, Sample
+from transforms.corpus.familiarity import learn_familiarity
 from transforms.corpus.method import MAX_SEED, AssignedTopics, Description, Method, SampleLimits
 from transforms.corpus.model import JsonObject, Model
 from transforms.errors import UserError
@@ -165,7 +166,8 @@ class Lda(Method):
         )
         split = split_sample(sample, self.holdout, max(self.counts, default=topics))
         model = fit_topics(split, self.sampling_plan(topics), labelling)
-        return replace(model, settings=asdict(used) | model.settings)
+        familiarity = learn_familiarity(sample, model.terms)
+        return replace(model, settings=asdict(used) | model.settings, familiarity=familiarity)
 
     def assign(self, model: Model, documents: Documents) -> AssignedTopics:
         weights = infer_weights(documents, model.derived(stored.term_chances))

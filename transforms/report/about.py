@@ -22,9 +22,11 @@ _MEANINGS = {
     "duplicate": "The same id and text as an earlier one.",
     "late": "Arrived after its time had left the window.",
     "stray": "Dated far from the posts around it.",
+    "unlike": "Written in words that the model's corpus seldom used.",
     "rejected": "Unreadable. The records are kept in rejected/.",
     "skipped": "Not a post or a document.",
 }
+_CORPUS_MEANINGS = _MEANINGS | {"stray": "Has no word that the model can place it by."}
 
 
 def describe_run(folder: str, manifest: Manifest) -> dict[str, object]:
@@ -32,11 +34,12 @@ def describe_run(folder: str, manifest: Manifest) -> dict[str, object]:
     counts = {**manifest.counts}
     counts.setdefault("rejected", causes["rejected"].total())  # a live run has no counts yet
     read = counts.pop("read", 0)
+    meanings = _MEANINGS if manifest.pipeline == "stream" else _CORPUS_MEANINGS
     outcomes = [
         {
             "name": name,
             "count": count,
-            "meaning": _MEANINGS.get(name, ""),
+            "meaning": meanings.get(name, ""),
             "causes": _commonest(causes.get(name, Counter())),
         }
         for name, count in counts.items()

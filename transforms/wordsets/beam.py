@@ -19,6 +19,7 @@ class ClusterByWordsets(FindTopics):
         text: a `TextOptions`, for the language, stop words and stemming.
         model: the folder of a saved model to assign with. Nothing is trained, and the model's own
             settings are used.
+        assign_all: with `model`, give a topic even to documents that are unlike its corpus.
         save_to: a folder to save the model in.
         with_terms: add each document's terms to the assignments.
         keep: further fields to carry into the assignments, as strings. `author` and `link` always
@@ -47,6 +48,7 @@ class ClusterByWordsets(FindTopics):
         *,
         text: TextOptions | None = None,
         model: str | None = None,
+        assign_all: bool = False,
         save_to: str | None = None,
         with_terms: bool = False,
         keep: Iterable[str] = (),
@@ -56,6 +58,7 @@ class ClusterByWordsets(FindTopics):
             method or Mfw(),
             text=text,
             model=model,
+            assign_all=assign_all,
             save_to=save_to,
             with_terms=with_terms,
             keep=keep,

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from transforms.corpus.documents import Documents, Sample
+from transforms.corpus.familiarity import learn_familiarity
 from transforms.corpus.method import MAX_SEED, AssignedTopics, Description, Method, SampleLimits
 from transforms.corpus.model import Model
 from transforms.errors import UserError
@@ -145,11 +146,12 @@ class Mfw(Method):
             details=description._asdict(),
             metrics={"wordsets": wordsets.words.shape[0]},
             warnings=[shortfall] if found < (self.topics or 0) else [],
+            familiarity=learn_familiarity(sample, sample.terms.take(terms)),
         )
 
     def _vocabulary(self, sample: Sample) -> tuple[csr_array, Floats, Ints]:
         """The counts and idf of the terms worth keeping, and those terms' numbers in the sample."""
-        counts = sample.documents.counts(len(sample.terms))
+        counts = sample.counts
         spread = np.bincount(counts.indices, minlength=len(sample.terms))
         terms = np.arange(len(spread))
         if self.preset is None:

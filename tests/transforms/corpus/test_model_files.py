@@ -41,6 +41,8 @@ def test_a_model_loads_from_the_run_or_from_its_own_folder(tmp_path, model, inne
         ({"settings": {"topics": 3, "alpha": float("nan"), "beta": 1}}, "damaged"),
         ({"details": {"topics": [], "itemsets": []}}, "damaged"),
         ({"text": None}, "damaged"),
+        ({"familiarity": {"documents": [1], "leeway": 1, "least": 1}}, "damaged"),
+        ({"familiarity": {"least": 1}}, "damaged"),
     ],
 )
 def test_a_changed_header_is_refused(tmp_path, model, change, message):
