@@ -51,7 +51,7 @@ def given_method(options: argparse.Namespace, kind: type[SomeMethod]) -> SomeMet
     """The method with the settings that the user gave, and its defaults for the others."""
     settings = given_options(options, (field.name for field in fields(kind)))
     method = kind(**settings)
-    training = settings | given_options(options, ("language", "stopwords"))
+    training = settings | given_options(options, ("language", "stopwords", "arabic_stemmer"))
     if options.model and training:
         flags = ", ".join(f"--{name.replace('_', '-')}" for name in training)
         raise UserError(f"A saved model keeps its own settings. Leave out {flags}, or --model.")
@@ -59,17 +59,16 @@ def given_method(options: argparse.Namespace, kind: type[SomeMethod]) -> SomeMet
 
 
 @contextmanager
-def corpus_job(
-    options: argparse.Namespace, method: Method, **text_settings: str
-) -> Iterator[CorpusJob]:
+def corpus_job(options: argparse.Namespace, method: Method) -> Iterator[CorpusJob]:
     """Take the run's folder, run the graph that the block builds, and write `run.json` and report.
 
-    `text_settings` go to `TextOptions`. A run that fails leaves the folder as it was.
+    A run that fails leaves the folder as it was.
     """
     runner = Runner(options.beam)
     # Read before the run starts, which may replace the very folder that holds the model.
     model = load_model(options.model, method) if options.model else None
-    text = None if model else text_options(options.language, options.stopwords, **text_settings)
+    stemming = given_options(options, ["arabic_stemmer"])
+    text = None if model else text_options(options.language, options.stopwords, **stemming)
     named = {name: getattr(options, name) for name in _READING}
     by = GroupBy.parse(options.by) if options.by else None
     reading = ReadOptions(**named)

@@ -5,8 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from pipelines.cli.command import run_command
-from pipelines.cli.corpus_options import CorpusParser, add_mfw_options, given_options
-from transforms.errors import UserError
+from pipelines.cli.corpus_options import CorpusParser, add_mfw_options
 
 
 def run(options: argparse.Namespace) -> str:
@@ -18,11 +17,8 @@ def run(options: argparse.Namespace) -> str:
     from transforms.wordsets.beam import ClusterByWordsets
     from transforms.wordsets.method import Mfw
 
-    stemming = given_options(options, ["arabic_stemmer"])
-    if stemming and options.model:
-        raise UserError("A saved model keeps its own stemmer. Leave out --arabic-stemmer.")
     method = given_method(options, Mfw)
-    with corpus_job(options, method, **stemming) as job:
+    with corpus_job(options, method) as job:
         documents = job.pipeline | "Read" >> ReadDocuments(job.splits, job.reading, job.folder)
         found = documents | "Find topics" >> ClusterByWordsets(
             method,

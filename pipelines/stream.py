@@ -31,7 +31,7 @@ def run(
         (
             pipeline
             | "Read" >> stream.steps.read()
-            | "Clean" >> CleanTexts()
+            | "Clean" >> CleanTexts(stream.plan.text)
             | "Split hashtags" >> SplitHashtags(stream.plan.text)
             | "Tokenize" >> Tokenize(stream.plan.text)
             | "Route by key and window" >> stream.steps.route()

@@ -67,6 +67,7 @@ class DetectTopics(beam.PTransform):
         reset_every: start afresh at this interval, in seconds.
         language: such as "en". The default is to find each text's own.
         stopwords: further words to ignore.
+        arabic_stemmer: as in `TextOptions`.
         with_terms: add each post's terms to the assignments.
         **settings: the fields of `Settings`, such as `timeslot` in seconds.
 
@@ -90,12 +91,15 @@ class DetectTopics(beam.PTransform):
         reset_every: float | None = None,
         language: str | None = None,
         stopwords: Iterable[str] = (),
+        arabic_stemmer: str = TextOptions.arabic_stemmer,
         with_terms: bool = False,
         **settings: Any,
     ) -> None:
         super().__init__()
         method = Settings.of_preset(preset, **settings)
-        text = TextOptions(language, frozenset(stopwords), **method.text_settings)
+        text = TextOptions(
+            language, frozenset(stopwords), arabic_stemmer=arabic_stemmer, **method.text_settings
+        )
         kept = kept_columns(further_fields(keep), STREAM_ASSIGNMENTS)
         self._plan = Plan(method, text, key_field, reset_every, with_terms, tuple(kept.values()))
         texts = text_field.split(",") if isinstance(text_field, str) else list(text_field)
@@ -120,7 +124,7 @@ class DetectTopics(beam.PTransform):
             extent = AsSingleton(start | "Find the extent" >> find)
         outputs = (
             tables
-            | "Clean" >> CleanTexts()
+            | "Clean" >> CleanTexts(self._plan.text)
             | "Split hashtags" >> SplitHashtags(self._plan.text)
             | "Tokenize" >> Tokenize(self._plan.text)
             | "Route" >> RouteTables(self._plan, extent)

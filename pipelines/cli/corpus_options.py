@@ -80,11 +80,6 @@ def _topic_counts(text: str) -> list[int]:
 
 def add_mfw_options(parser: CorpusParser) -> None:
     similarities = wordsets.SIMILARITIES
-    parser.reading.add_argument(
-        "--arabic-stemmer",
-        metavar="NAME",
-        help="light, snowball, isri, arlstem or arlstem2 (default: light)",
-    )
     add = parser.method.add_argument
     add(
         "--topics",

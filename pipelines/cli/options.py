@@ -65,6 +65,11 @@ class PipelineParser(Parser):
         add("--encoding", metavar="NAME", help="the files' encoding (default: utf-8)")
         add("--language", metavar="CODE", help="such as en or ar (default: found for each text)")
         add("--stopwords", metavar="FILE", help="further words to ignore, one a line")
+        add(
+            "--arabic-stemmer",
+            metavar="NAME",
+            help="lexicon, light, snowball, isri, arlstem or arlstem2 (default: lexicon)",
+        )
 
         add = self.writing.add_argument
         add("--output", metavar="DIR", help="(default: a new dated folder under out/)")

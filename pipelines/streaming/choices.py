@@ -17,7 +17,7 @@ LATENESS_SECONDS = 10
 _METHOD = [field.name for field in fields(Settings) if field.name != "paper_method"]
 _READING = ["id_field", "text_field", "time_field", "key_field", "encoding", "date_order"]
 _READING += ["author_field", "keep"]
-_OTHERS = ["preset", "language", "reset_every", "with_terms", "allowed_lateness"]
+_OTHERS = ["preset", "language", "reset_every", "with_terms", "allowed_lateness", "arabic_stemmer"]
 
 
 def is_live(options: argparse.Namespace) -> bool:
@@ -42,7 +42,7 @@ class Choices:
             from transforms.text import text_options
 
             given["stopwords"] = sorted(text_options(None, options.stopwords).stopwords)
-        return cls(given)
+        return cls(given | {"text_rules": 2})  # a run of format 1 has none, and keeps its terms
 
     @property
     def has_timeslot(self) -> bool:
@@ -65,7 +65,10 @@ class Choices:
     def text(self) -> "TextOptions":
         from transforms.text import text_options
 
-        options = text_options(self.given.get("language"), None, **self.settings.text_settings)
+        stored = {"rules": self.given.get("text_rules", 1), **self._some(["arabic_stemmer"])}
+        usual = {"arabic_stemmer": "light"} if stored["rules"] == 1 else {}
+        settings = self.settings.text_settings | usual | stored
+        options = text_options(self.given.get("language"), None, **settings)
         return replace(options, stopwords=frozenset(self.given.get("stopwords", ())))
 
     def plan(self) -> "Plan":
@@ -79,10 +82,11 @@ class Choices:
 
     def resuming(self, stored: "Choices") -> "Choices":
         """The stored choices, with those of these that only say how to read the new input."""
-        merged = Choices(stored.given | self.given)
+        given = {name: value for name, value in self.given.items() if name != "text_rules"}
+        merged = Choices(stored.given | given)
         if not stored.has_timeslot:  # it was stopped before it had chosen one, or done anything
             return merged
-        for name, value in self.given.items():
+        for name, value in given.items():
             if Choices(stored.given | {name: value}).plan() != stored.plan():
                 raise UserError(
                     f"--{name.replace('_', '-')} differs from the run being resumed. Leave it out, "

@@ -9,6 +9,10 @@ _ARTICLE = re.compile("\n(?:[وف]?[بك]?ال|[وف]?لل)(?=..)")
 
 def stem_arabic(words: list[str], stemmer: str | None) -> list[str]:
     """The stems by one of `ARABIC_STEMMERS`, or with None only the letters made alike."""
+    if stemmer == "lexicon":
+        from transforms.text.arabic_lexicon import lexicon_stems
+
+        return lexicon_stems(words)
     if stemmer == "light":
         words = _ARTICLE.sub("\nال", "\n" + "\n".join(words)).split("\n")[1:]
         stems = Stemmer.Stemmer("arabic", maxCacheSize=0).stemWords(words)

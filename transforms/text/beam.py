@@ -35,11 +35,14 @@ class Tokenized(Generic[Batch]):
     tokens: Tokens
 
 
+@dataclass
 class CleanTexts(beam.PTransform):
     """Batches to `Cleaned` ones: each text's raw words, with no links, handles or punctuation."""
 
+    options: TextOptions
+
     def expand(self, batches: beam.PCollection) -> beam.PCollection:
-        return batches | "Find words" >> _step(_cleaned, Cleaned)
+        return batches | "Find words" >> _step(partial(_cleaned, self.options), Cleaned)
 
 
 @dataclass
@@ -71,7 +74,7 @@ class TokenizeTexts(beam.PTransform):
     def expand(self, batches: beam.PCollection) -> beam.PCollection:
         return (
             batches
-            | "Clean" >> CleanTexts()
+            | "Clean" >> CleanTexts(self.options)
             | "Split hashtags" >> SplitHashtags(self.options)
             | "Tokenize" >> Tokenize(self.options)
             | "Pair" >> beam.Map(lambda done: (done.batch, done.tokens)).with_output_types(Any)
@@ -86,8 +89,9 @@ def _pauses(element: object) -> bool:
     return getattr(element.batch if isinstance(element, Cleaned) else element, "pauses", False)
 
 
-def _cleaned(batch: Batch) -> Cleaned[Batch]:
-    return Cleaned(batch, clean(getattr(batch, "rows", batch)["text"]))  # type: ignore[index]
+def _cleaned(options: TextOptions, batch: Batch) -> Cleaned[Batch]:
+    texts = getattr(batch, "rows", batch)["text"]  # type: ignore[index]
+    return Cleaned(batch, clean(texts, options.rules))
 
 
 def _split(options: TextOptions, cleaned: Cleaned[Batch]) -> Cleaned[Batch]:

@@ -49,9 +49,12 @@ _SIGNS = {
 
 
 @cache
-def character_kinds() -> NDArray[np.uint8]:
+def character_kinds(rules: int) -> NDArray[np.uint8]:
     """The kind of every code point up to `LAST_CHARACTER`."""
-    return cached_array(_character_kinds, unicodedata.unidata_version)
+    kinds = cached_array(_character_kinds, unicodedata.unidata_version).copy()
+    if rules > 1:
+        kinds[ord("₀") : ord("₉") + 1] = DIGIT
+    return kinds
 
 
 def _character_kinds() -> NDArray[np.uint8]:

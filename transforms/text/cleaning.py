@@ -1,23 +1,21 @@
 """The first text step: from texts to their raw words, without links, handles or punctuation."""
 
-import html
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from transforms.compiled import kernel
 from transforms.numbering import Numbering
 from transforms.strings import Utf8, as_utf8
+from transforms.text.markup import without_markup
+from transforms.text.options import RULES
 from transforms.text.scanner import TokenSpans, scan
 
 SCAN_BYTES = 1 << 21  # of text at a time, which bounds the working memory
-_ENTITY = "&(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]+);"
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class RawWords:
         return pa.ListArray.from_arrays(self.offsets, self.distinct.take(self.ids))
 
 
-def clean(texts: pa.Array | pa.ChunkedArray) -> RawWords:
+def clean(texts: pa.Array | pa.ChunkedArray, rules: int = RULES) -> RawWords:
     """Each text's words and hashtags.
 
     >>> clean(pa.array(["@a Bridges closed &amp; #RiverFlood! https://t.co/x"])).lists().to_pylist()
@@ -44,8 +42,8 @@ def clean(texts: pa.Array | pa.ChunkedArray) -> RawWords:
     numbering = Numbering(room=4 * len(texts))
     lengths, ids = [np.zeros(1, np.int32)], [np.empty(0, np.int32)]
     distinct = [pa.array([], pa.string())]
-    for stretch in _stretches(texts):
-        spans = scan(stretch)
+    for stretch in _stretches(texts, rules):
+        spans = scan(stretch, rules)
         numbers, firsts = numbering.number(spans.keys)
         lengths.append(np.diff(spans.offsets))
         ids.append(numbers)
@@ -71,7 +69,12 @@ def _copy_out(data: NDArray[np.uint8], starts: NDArray[np.int32], ends: NDArray[
     return Utf8(offsets, copied)
 
 
-def _stretches(texts: pa.Array | pa.ChunkedArray) -> Iterator[Utf8]:
+def unescaped(texts: pa.Array, rules: int = RULES) -> pa.Array:
+    """Texts as `scan` should see them. Format 1 knew no markup but entities."""
+    return without_markup(texts, entities_only=rules == 1)
+
+
+def _stretches(texts: pa.Array | pa.ChunkedArray, rules: int) -> Iterator[Utf8]:
     if not len(texts):
         return
     texts = texts.cast(pa.string())
@@ -80,23 +83,4 @@ def _stretches(texts: pa.Array | pa.ChunkedArray) -> Iterator[Utf8]:
     texts = texts.fill_null("") if texts.null_count else texts
     cuts = np.flatnonzero(np.diff(as_utf8(texts).offsets[:-1] // SCAN_BYTES)) + 1
     for start, end in pairwise([0, *cuts.tolist(), len(texts)]):
-        yield as_utf8(_unescaped(texts[start:end]))
-
-
-def _unescaped(texts: pa.Array) -> pa.Array:
-    """Resolve HTML entities, also those escaped twice. Only the rare ones pass through Python."""
-    offsets, data = as_utf8(texts)
-    signs = np.flatnonzero(data[offsets[0] : offsets[-1]] == ord("&")) + offsets[0]
-    if not len(signs):
-        return texts
-    is_escaped = np.zeros(len(texts), np.bool_)
-    is_escaped[np.searchsorted(offsets, signs, "right") - 1] = True
-    escaped = pc.replace_substring_regex(texts.filter(is_escaped), "&(amp;)+", "&")
-    is_rare = pc.match_substring_regex(escaped, _ENTITY)
-    resolved = [re.sub(_ENTITY, _character, text) for text in escaped.filter(is_rare).to_pylist()]
-    escaped = pc.replace_with_mask(escaped, is_rare, pa.array(resolved, pa.string()))
-    return pc.replace_with_mask(texts, is_escaped, escaped)
-
-
-def _character(entity: re.Match[str]) -> str:
-    return html.unescape(entity[0])
+        yield as_utf8(unescaped(texts[start:end], rules))

@@ -98,7 +98,7 @@ def _language_by_initial() -> NDArray[np.uint8]:
 
 
 @cache
-def stop_words() -> StopWords:
+def stop_words(rules: int) -> StopWords:
     """Read the lists, in which `?` marks a word that is no evidence and `+` a subject word.
 
     English function words turn up in texts of every language, so they are dropped from all but
@@ -109,7 +109,7 @@ def stop_words() -> StopWords:
     votes: dict[str, int] = defaultdict(int)
     for number, code in enumerate(CODES):
         bit = 1 << number
-        for entry in _entries(code):
+        for entry in _entries(code, rules):
             word = entry.lstrip("?+")
             if entry[0] == "+":
                 stops[word] &= ~bit
@@ -120,8 +120,10 @@ def stop_words() -> StopWords:
     return StopWords(dict(stops), dict(votes))
 
 
-def _entries(code: str) -> list[str]:
+def _entries(code: str, rules: int) -> list[str]:
     lines = (_FOLDER / f"{code.replace('ja', 'zh')}.txt").read_text("utf-8").splitlines()
+    if code == "ar" and rules > 1:
+        lines = (_FOLDER / "ar-maghreb.txt").read_text("utf-8").splitlines() + lines
     entries = [entry for line in lines if not line.startswith("#") for entry in line.split()]
     if code == "ar":  # "and" is written against the next word
         entries = [f"?و{entry.lstrip('?')}" for entry in entries if entry[0] != "+"] + entries

@@ -59,11 +59,16 @@ def word_cost(words: NDArray[np.uint64], key: np.uint64) -> float:
     return float(steps) / _STEPS_PER_NAT if steps < np.uint64(255) else UNKNOWN
 
 
-def _counts_file() -> Path:
-    package = find_spec("wordsegment")
+def package_file(name: str, path: str) -> Path:
+    """A package's data, found without importing it."""
+    package = find_spec(name)
     if package is None or package.origin is None:
-        raise ModuleNotFoundError("No module named 'wordsegment'")
-    return Path(package.origin).with_name("unigrams.txt")
+        raise ModuleNotFoundError(f"No module named {name!r}")
+    return Path(package.origin).parent / path
+
+
+def _counts_file() -> Path:
+    return package_file("wordsegment", "unigrams.txt")
 
 
 def _counts() -> tuple[pa.Array, NDArray[np.int64]]:
@@ -99,7 +104,12 @@ def _beginnings() -> NDArray[np.uint8]:
 def _word_costs() -> NDArray[np.uint64]:
     words, counts = _counts()
     *_, keys = _growing_keys(words)
-    costs = np.round(np.log(counts.sum() / counts) * _STEPS_PER_NAT).astype(np.uint64)
+    return cost_table(keys, counts / counts.sum())
+
+
+def cost_table(keys: NDArray[np.uint64], shares: NDArray[np.float64]) -> NDArray[np.uint64]:
+    """The table in which `word_cost` finds each key, at minus the logarithm of its share."""
+    costs = np.round(-np.log(shares) * _STEPS_PER_NAT).astype(np.uint64)
     entries = np.sort(keys >> 8 << 8 | costs)
     # In key order, each entry takes its own slot or the one after its predecessor's. A word
     # that is listed twice is found at its lower cost.

@@ -8,7 +8,10 @@ from transforms import files
 from transforms.errors import UserError
 from transforms.text.languages import CODES
 
-ARABIC_STEMMERS = ("light", "snowball", "isri", "arlstem", "arlstem2")
+# Stored models and checkpoints hold terms, so every change to a text's terms is a new edition of
+# the rules, and the earlier ones stay.
+RULES = 2
+ARABIC_STEMMERS = ("lexicon", "light", "snowball", "isri", "arlstem", "arlstem2")
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class TextOptions:
         stem: whether the forms of a word share a term.
         numbers: whether scores and names with digits, such as 1-0 and 5G, are kept.
         arabic_stemmer: one of `ARABIC_STEMMERS`.
+        rules: the edition of the rules for words. A model or checkpoint of format 1 has 1.
 
     >>> TextOptions("en", stopwords={"covid"}).stopwords
     frozenset({'covid'})
@@ -29,8 +33,9 @@ class TextOptions:
     language: str | None = None
     stopwords: frozenset[str] = frozenset()
     stem: bool = True
-    numbers: bool = False
-    arabic_stemmer: str = "light"
+    numbers: bool = True
+    arabic_stemmer: str = "lexicon"
+    rules: int = RULES
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "stopwords", frozenset(self.stopwords))
@@ -44,13 +49,17 @@ class TextOptions:
                 f"Unknown Arabic stemmer {self.arabic_stemmer!r}. "
                 f"Use one of {', '.join(ARABIC_STEMMERS)}."
             )
+        if self.rules not in range(1, RULES + 1):
+            raise UserError(
+                f"Edition {self.rules} of the text rules is unknown. Upgrade topictide."
+            )
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self) | {"stopwords": sorted(self.stopwords)}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "TextOptions":
-        return cls(**stored)
+        return cls(**{"rules": 1, **stored})
 
 
 def text_options(language: str | None, stopwords_path: str | None, **more: Any) -> TextOptions:

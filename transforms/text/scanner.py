@@ -8,6 +8,16 @@ from numpy.typing import NDArray
 
 from transforms.compiled import inner_kernel, lean_kernel
 from transforms.strings import Utf8
+from transforms.text.addresses import handle_end, link_at
+from transforms.text.bytewise import (
+    Bytes,
+    byte_at,
+    character_at,
+    is_ascii_digit,
+    is_ascii_letter,
+    is_capital,
+    packed,
+)
 from transforms.text.characters import (
     ALPHABET,
     APOSTROPHE,
@@ -19,26 +29,20 @@ from transforms.text.characters import (
     HIRAGANA,
     HYPHEN,
     INVISIBLE,
-    LAST_CHARACTER,
     MARK,
     OTHER,
-    SPACE,
     UNSPACED,
     character_kinds,
 )
+from transforms.text.options import RULES
 
-Bytes = NDArray[np.uint8]
-
-_DOT, _COMMA, _COLON, _SLASH, _UNDERSCORE, _AMPERSAND, _MINUS, _PLUS, _AT, _EQUALS = b".,:/_&-+@="
-_QUERY, _SPACE, _ZERO, _NINE, _A, _Z = b"? 09az"
-_LOWER_CASE_BIT = ord("a") ^ ord("A")
-_HTTP, _HTTPS, _WWW, _US, _WHO = map(int.from_bytes, b"http https www US WHO".split())
-# A name with no scheme and no path is a link only if it ends in one of these.
-_DOMAINS = tuple(
-    int.from_bytes(name)
-    for name in b"com org net gov edu info biz io co uk eu fr ru jp cn br au ca nl tv ly".split()
-)
-_LONGEST_HOST = 100
+_DOT, _COMMA, _COLON, _SLASH, _UNDERSCORE, _AMPERSAND, _MINUS, _PLUS = b".,:/_&-+"
+_SPACE, _A, _Z, _DOLLAR, _HASH = b" az$#"
+_US, _WHO, _IT = map(int.from_bytes, b"US WHO IT".split())
+_INNEN, _EN, _LONG_VOWEL = map(int.from_bytes, "innen en ー".encode().split())
+_GENDER_SIGNS = tuple(int.from_bytes(sign.encode()) for sign in ":*_/·")
+_FORMULA_SIGNS = tuple(b"=<>^_\\")
+_LONGEST_TICKER = 5
 _KEY_START, _KEY_FACTOR = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
 
 
@@ -51,7 +55,7 @@ class TokenSpans(NamedTuple):
     keys: NDArray[np.int64]
 
 
-def scan(texts: Utf8) -> TokenSpans:
+def scan(texts: Utf8, rules: int = RULES) -> TokenSpans:
     """Words as typed, hashtags with their sign, and overlapping pairs of Chinese characters."""
     most = texts.offsets[-1] - texts.offsets[0]  # pages that stay unwritten cost no memory
     found = TokenSpans(
@@ -60,31 +64,48 @@ def scan(texts: Utf8) -> TokenSpans:
         np.empty(most, np.int32),
         np.empty(most, np.int64),
     )
-    count = _scan(texts, character_kinds(), found)
+    count = _scan(texts, character_kinds(rules), rules > 1, found)
     return TokenSpans(found.offsets, found.starts[:count], found.ends[:count], found.keys[:count])
 
 
 @lean_kernel
-def _scan(texts: Utf8, kinds: Bytes, found: TokenSpans) -> int:
+def _scan(texts: Utf8, kinds: Bytes, signed: bool, found: TokenSpans) -> int:
+    """With `signed`, words such as C++, $F and Lehrer:innen keep their signs."""
     count = 0
     for row in range(len(texts.offsets) - 1):
         base = texts.offsets[row]
         text = texts.data[base : texts.offsets[row + 1]]
         at = paired_until = int64(0)
         while at < len(text):
-            start = at
-            kind, after = _character(text, kinds, at)
+            start, key = at, int64(_KEY_START)
+            while is_ascii_letter(byte_at(text, at)):
+                key, at = _mixed(key, byte_at(text, at)), at + 1
+            # Most tokens are plain letters before a space, and no pronoun in capitals.
+            if at > start and byte_at(text, at) == _SPACE and byte_at(text, at - 1) >= _A:
+                slot = uint32(count)
+                found.starts[slot], found.ends[slot], found.keys[slot] = (
+                    base + start,
+                    base + at,
+                    key,
+                )
+                at, count = at + 1, count + 1
+                continue
+            at = start
+            kind, after = character_at(text, kinds, at)
             tagged = kind == HASH
             if tagged:
                 at = after
-                kind, after = _character(text, kinds, at)
+                kind, after = character_at(text, kinds, at)
                 if kind >= UNSPACED or kind < DIGIT:
                     continue
-            if kind < DIGIT or kind == HIRAGANA:  # hiragana are mostly particles and endings
-                at = _handle_end(text, kinds, after) if kind == AT else after
+            if signed and byte_at(text, at) == _DOLLAR and _cashtag_end(text, kinds, at) > 0:
+                at = end = _cashtag_end(text, kinds, at)
+                key = _key(text, start, end)
+            elif kind < DIGIT or kind == HIRAGANA:  # hiragana are mostly particles and endings
+                at = handle_end(text, kinds, after) if kind == AT else after
                 continue
-            if kind == HAN:
-                following, end = _character(text, kinds, after)
+            elif kind == HAN:
+                following, end = character_at(text, kinds, after)
                 at = after
                 if following != HAN:
                     if paired_until == after or following == HIRAGANA:
@@ -93,12 +114,16 @@ def _scan(texts: Utf8, kinds: Bytes, found: TokenSpans) -> int:
                 paired_until = end
                 key = _key(text, start, end)
             else:
-                end, key = _word(text, kinds, at, max(kind, ALPHABET), tagged)
-                at = end + (_byte(text, end) == _SPACE)
-                if end - start <= 3 and _is_shouted_pronoun(text, start, end):
+                end, key = _word(text, kinds, at, max(kind, ALPHABET), tagged, signed)
+                at = end + (byte_at(text, end) == _SPACE)
+                if byte_at(text, start) < _A and _is_shouted_pronoun(text, start, end, signed):
                     continue
                 if kind <= ALPHABET and at == end:
-                    link_start, link_end = _link(text, kinds, start, end)
+                    size = _language_signs(text, start + tagged, end)
+                    if signed and size:
+                        start, at = start + tagged, end + size
+                        end, key = at, _key(text, start, at)
+                    link_start, link_end = link_at(text, kinds, start, end)
                     if link_end > end:
                         at, end = link_end, link_start
                         if end <= start + tagged:
@@ -112,24 +137,6 @@ def _scan(texts: Utf8, kinds: Bytes, found: TokenSpans) -> int:
 
 
 @inner_kernel
-def _byte(text: Bytes, at: int) -> int:
-    return int64(text[uint64(at)]) if at < len(text) else 0
-
-
-@inner_kernel
-def _character(text: Bytes, kinds: Bytes, at: int) -> tuple[int, int]:
-    """The kind of the character at a position, and where the next one starts."""
-    code, after = _byte(text, at), at + 1
-    if code >= 0x80:
-        width = 2 + (code >= 0xE0) + (code >= 0xF0)
-        code &= 0x7F >> width
-        while after < at + width:
-            code = code << 6 | _byte(text, after) & 0x3F
-            after += 1
-    return int64(kinds[uint64(min(code, LAST_CHARACTER))]), after
-
-
-@inner_kernel
 def _mixed(key: int, byte: int) -> int:
     return int64(uint64(key ^ byte) * uint64(_KEY_FACTOR))
 
@@ -138,35 +145,27 @@ def _mixed(key: int, byte: int) -> int:
 def _key(text: Bytes, start: int, end: int) -> int:
     key = int64(_KEY_START)
     for at in range(start, end):
-        key = _mixed(key, _byte(text, at))
+        key = _mixed(key, byte_at(text, at))
     return key
 
 
 @inner_kernel
-def _is_ascii_letter(byte: int) -> bool:
-    return uint64((byte | _LOWER_CASE_BIT) - _A) < uint64(26)
-
-
-@inner_kernel
-def _is_ascii_digit(byte: int) -> bool:
-    return _ZERO <= byte <= _NINE
-
-
-@inner_kernel
-def _word(text: Bytes, kinds: Bytes, at: int, script: int, tagged: bool) -> tuple[int, int]:
+def _word(
+    text: Bytes, kinds: Bytes, at: int, script: int, tagged: bool, signed: bool
+) -> tuple[int, int]:
     """The end and the key of a word. A sign belongs to it only if more of the word follows."""
     key = int64(_KEY_START + (tagged << 40))
     part_start, previous = at, int64(OTHER)
     while True:
-        byte = _byte(text, at)
-        while script == ALPHABET and _is_ascii_letter(byte):
+        byte = byte_at(text, at)
+        while script == ALPHABET and is_ascii_letter(byte):
             key, at, previous = _mixed(key, byte), at + 1, script
-            byte = _byte(text, at)
+            byte = byte_at(text, at)
         if byte <= _SPACE:
             return at, key
-        kind, after = _character(text, kinds, at)
+        kind, after = character_at(text, kinds, at)
         if not (kind in (script, MARK) or (kind == DIGIT and (tagged or script == ALPHABET))):
-            following, beyond = _character(text, kinds, after)
+            following, beyond = character_at(text, kinds, after)
             if following != script and not (following == DIGIT and script == ALPHABET):
                 joins = tagged and byte == _UNDERSCORE and following == DIGIT
             elif previous == DIGIT and following == DIGIT:
@@ -174,95 +173,79 @@ def _word(text: Bytes, kinds: Bytes, at: int, script: int, tagged: bool) -> tupl
             elif byte in (_DOT, _AMPERSAND):  # U.K., R&D and AT&T, but not food&water
                 short = at - part_start <= 1 + (byte == _AMPERSAND)
                 joins = short and script == ALPHABET and previous == following
-                joins = joins and _character(text, kinds, beyond)[0] < DIGIT
+                joins = joins and character_at(text, kinds, beyond)[0] < DIGIT
             else:
                 joins = kind in (HYPHEN, APOSTROPHE, INVISIBLE) and script < UNSPACED
                 joins = joins or (tagged and byte == _UNDERSCORE)
             if not joins:
-                return at, key
+                if not (signed and previous != DIGIT and script == ALPHABET):
+                    return at, key
+                after = _inner_sign_end(text, at, after, tagged)
+                if not after:
+                    return at, key
             part_start = after
         while at < after:
-            key, at = _mixed(key, _byte(text, at)), at + 1
+            key, at = _mixed(key, byte_at(text, at)), at + 1
         previous = kind
 
 
 @inner_kernel
-def _handle_end(text: Bytes, kinds: Bytes, at: int) -> int:
-    """The end of name, name.bsky.social or name@server.example, after an @."""
-    start = at
-    while True:
-        kind, after = _character(text, kinds, at)
-        byte = _byte(text, at)
-        if kind not in (ALPHABET, DIGIT, MARK) and byte != _UNDERSCORE:
-            following = _byte(text, after)
-            inside = _A <= following <= _Z or _is_ascii_digit(following)  # not a new sentence
-            if not (at > start and inside and byte in (_DOT, _MINUS, _AT)):
-                return at
-        at = after
+def _inner_sign_end(text: Bytes, at: int, after: int, tagged: bool) -> int:
+    """The end of the sign in #COVID__19, COVIDー19 or Lehrer:innen, or 0 for any other."""
+    sign = packed(text, at, after, int64(0))
+    if sign == _LONG_VOWEL:  # Japanese keyboards give it for a hyphen
+        return after * is_ascii_digit(byte_at(text, after))
+    if tagged:
+        return after * (sign == _UNDERSCORE == byte_at(text, after))
+    if sign not in _GENDER_SIGNS or packed(text, max(at - 2, 0), at, int64(0)) == _EN:
+        return 0  # außen/innen are two words
+    after += sign == _SLASH and byte_at(text, after) == _MINUS
+    return after * (packed(text, after, after + 5, int64(0)) == _INNEN)
 
 
 @inner_kernel
-def _packed(text: Bytes, start: int, end: int, case_bit: int) -> int:
-    """The last seven bytes of a range as one number."""
-    packed = int64(0)
-    for at in range(max(start, end - 7), end):
-        packed = packed << 8 | _byte(text, at) | case_bit
-    return packed
+def _language_signs(text: Bytes, start: int, end: int) -> int:
+    """How many signs follow the letter in C++ or F#."""
+    if end - start != 1 or not is_ascii_letter(byte_at(text, start)):
+        return 0
+    sign, following = byte_at(text, end), byte_at(text, end + 1)
+    if sign == _PLUS == following:
+        return 2
+    return sign == _HASH and following < 0x80 and not is_ascii_letter(following)
+
+
+@lean_kernel
+def _cashtag_end(text: Bytes, kinds: Bytes, at: int) -> int:
+    """The end of $F or $NOW, or 0 for an amount or for LaTeX's $N$ and $N = 3$."""
+    end = at + 1
+    while is_capital(byte_at(text, end)):
+        end += 1
+    sign = byte_at(text, end + (byte_at(text, end) == _SPACE))
+    is_formula = sign in _FORMULA_SIGNS or byte_at(text, end) in (_DOLLAR, _PLUS, _MINUS, ord("("))
+    is_whole = character_at(text, kinds, end)[0] < MARK
+    is_whole = is_whole and not (at > 0 and is_ascii_letter(byte_at(text, at - 1)))
+    return end * (1 < end - at <= 1 + _LONGEST_TICKER and is_whole and not is_formula)
 
 
 @inner_kernel
-def _is_shouted_pronoun(text: Bytes, start: int, end: int) -> bool:
-    """Whether this is US or WHO among capitals, where it is unlikely to be a name."""
-    if _byte(text, start) >= _A or _packed(text, start, end, int64(0)) not in (_US, _WHO):
-        return False
+def _is_shouted_pronoun(text: Bytes, start: int, end: int, signed: bool) -> bool:
+    """Whether this is US, WHO or IT among capitals, where it is unlikely to be a name."""
+    word = packed(text, start, end, int64(0)) if end - start <= 3 else 0
+    if word not in (_US, _WHO):
+        return signed and word == _IT and _is_shouted_it(text, start, end)
     capitals = 0
     for at in range(max(start - 10, 0), end + 10):
-        if _A <= _byte(text, at) <= _Z:
+        if _A <= byte_at(text, at) <= _Z:
             return False
-        capitals += _is_ascii_letter(_byte(text, at))
+        capitals += is_ascii_letter(byte_at(text, at))
     return capitals > end - start
 
 
-@inner_kernel
-def _link(text: Bytes, kinds: Bytes, start: int, end: int) -> tuple[int, int]:
-    """The range of the link or mail address that begins in a word, or else the word's own."""
-    lower, as_typed = int64(_LOWER_CASE_BIT), int64(0)
-    if _byte(text, end) == _COLON and _byte(text, end + 1) == _SLASH:
-        for size, scheme in ((4, _HTTP), (5, _HTTPS)):
-            if _packed(text, max(start, end - size), end, lower) == scheme:
-                return end - size, _path_end(text, kinds, end)
-        if _byte(text, end + 2) == _SLASH:
-            return start, _path_end(text, kinds, end)
-    at, last_label, is_mail = end, as_typed, False
-    while at < end + _LONGEST_HOST:
-        byte = _byte(text, at)
-        if not (_is_ascii_letter(byte) or _is_ascii_digit(byte)):
-            following = _byte(text, at + 1)
-            inside = _is_ascii_letter(following) or _is_ascii_digit(following)
-            if not (inside and byte in (_DOT, _MINUS, _UNDERSCORE, _PLUS, _AT)):
-                break
-            is_mail = is_mail or byte == _AT
-            last_label = at + 1 if byte == _DOT else as_typed if byte == _AT else last_label
-        at += 1
-    if not last_label:
-        return start, end
-    has_path = _byte(text, at) == _SLASH and at - last_label > 1 and _byte(text, last_label) >= _A
-    is_known = _packed(text, last_label, at, as_typed) in _DOMAINS
-    if has_path or is_mail or is_known or _packed(text, start, end, lower) == _WWW:
-        return start, _path_end(text, kinds, at) if _byte(text, at) in (_SLASH, _QUERY) else at
-    return start, end
-
-
-@inner_kernel
-def _path_end(text: Bytes, kinds: Bytes, at: int) -> int:
-    """A link runs to the next space, or to text in another script that was typed against it."""
-    may_leave_ascii = False
-    while at < len(text):
-        byte = _byte(text, at)
-        kind, after = _character(text, kinds, at)
-        is_foreign = byte >= 0x80 and kind != ALPHABET
-        if kind == SPACE or (is_foreign and (kind == OTHER or not may_leave_ascii)):
-            break
-        may_leave_ascii = byte >= 0x80 or byte in (_SLASH, _MINUS, _UNDERSCORE, _EQUALS)
-        at = after
-    return at
+@lean_kernel
+def _is_shouted_it(text: Bytes, start: int, end: int) -> bool:
+    """Whether this is the IT of GET IT NOW or KNEW IT!, and not that of NHS IT staff."""
+    if byte_at(text, end) == _SPACE and is_ascii_letter(byte_at(text, end + 1)):
+        return is_capital(byte_at(text, end + 1)) and is_capital(byte_at(text, end + 2))
+    return (
+        start > 2 and is_capital(byte_at(text, start - 2)) and is_capital(byte_at(text, start - 3))
+    )

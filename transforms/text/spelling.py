@@ -7,7 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from transforms.text.languages import stop_words
 from transforms.text.lexicon import UNKNOWN, cost_of
+from transforms.text.options import TextOptions
 from transforms.text.unspaced import split_unspaced
 
 LONGEST_WORD = 50
@@ -28,8 +30,11 @@ _IRREGULAR = re.compile(f"[{''.join(map(chr, _REGULAR))}]")
 _SEVERAL_WORDS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
 _STRETCHED = re.compile(r"(\w)\1\1+")
 # Written in lower case, these would be function words.
-ACRONYMS = dict.fromkeys(["US", "#US", "U.S", "u.s", "#U.S"], "u.s.")
-ACRONYMS |= dict.fromkeys(["WHO", "#WHO", "W.H.O"], "w.h.o.")
+ACRONYMS = {
+    1: dict.fromkeys(["US", "#US", "U.S", "u.s", "#U.S"], "u.s.")
+}  # by edition of the rules
+ACRONYMS[1] |= dict.fromkeys(["WHO", "#WHO", "W.H.O"], "w.h.o.")
+ACRONYMS[2] = ACRONYMS[1] | dict.fromkeys(["IT", "#IT", "I.T"], "i.t.")
 # English contractions and Turkish case endings, then French and Italian elisions.
 _CLITIC = re.compile(
     r"'(s|d|m|re|ve|ll|n?[dt][ae](n|ki)?|n?[ıiuü]n|[ny]?[aeıiuü]|y?l[ae]r?)(?=$|[ '-])"
@@ -40,24 +45,69 @@ _SCORE = re.compile(r"\d\d?-\d\d?")
 _QUANTITY = re.compile(
     r"^(?!\d[dg]\b)\d[\d.,:'-]*((st|nd|rd|th|am|pm|bn|km|kg|mph|[hy]rs?|mins?|h\d+|\w)\b[\d.,:-]*)?"
 )
+# 2FA and 5-HT are names, and 5PM and 2ND are not.
+_NAME_AFTER_DIGIT = re.compile(
+    r"[48]K|\d-?(?!(ST|ND|RD|TH|AM|PM|BN|K[MG]|[MGT]B|[HY]RS?)$)[A-Z]{2}"
+)
+_NUMBERED_NAME = re.compile(r"([^\W\d].*\d)-([^\W\d]{3,})")
+# The b of Python's b'bytes', and the sign of Lehrer:innen.
+_INNER_SIGN = re.compile(r"^b'|(?:[:*_·]|/-?)(?=innen)")
+_PREFIXES = frozenset(
+    """al anti auto bi co counter cross cyber de eco el ex hi inter intra macro micro mid mini multi
+    neo no non off on over post pre pro pseudo quasi re self semi sub super trans un under up
+    vice""".split()  # noqa: SIM905
+)
+# What ends a compound adjective, whose capitals are only those of a title.
+_MODIFIER = re.compile(r"\w{3,}ed|led|driven|aware|free|like|wide|level|scale|specific|dimensional")
+# Tokens that need only lower case and the loss of 's: a possessive, a compound that is no pair of
+# names, and letters that are in their normal form.
+_SIMPLE = "|".join(
+    [
+        "[A-Za-z]{3,}['’]s",
+        "[a-z]+(?:-[A-Za-z]+)+|[A-Z][a-z]+(?:-[a-z]+)+",
+        "[A-Z]?[a-zà-öø-ÿğış]+",
+        "[ء-غف-يپچژکگھہیےٹڈڑں]+|[ँ-नप-रलव-हा-्]+|[அ-ஓக-ஹா-ூ்]+|[一-鿿]+",
+    ]
+)
+_NAME_WITH_DIGITS = "[A-Za-z]+[0-9][A-Za-z0-9]*"
 
 
-def spell(tokens: pa.Array, *, numbers: bool) -> pa.Array:
+def spell(tokens: pa.Array, options: TextOptions) -> pa.Array:
     """The lower-case words of each raw word or split hashtag, with spaces between them."""
     # Most are plain words or hashtags, which need no Python of their own.
     is_other = pc.invert(pc.or_(is_plain_word(tokens), pc.starts_with(tokens, "#")))
-    typed = map(normal, tokens.filter(is_other).to_pylist())
-    others = [ACRONYMS.get(token) or _words_of(token, numbers) for token in typed]
-    spelled = replaced(pc.ascii_ltrim(pc.ascii_lower(tokens), "#"), is_other, others)
+    spelled = pc.ascii_ltrim(pc.ascii_lower(tokens), "#")
+    spelled = pc.replace_with_mask(
+        spelled, is_other, _spell_others(tokens.filter(is_other), options)
+    )
     is_stretched = _has_a_triple_letter(spelled)
     stretched = (words.split() for words in spelled.filter(is_stretched).to_pylist())
     return replaced(spelled, is_stretched, [" ".join(map(_unstretched, w)) for w in stretched])
 
 
+def _spell_others(tokens: pa.Array, options: TextOptions) -> pa.Array:
+    """Arrow takes the commonest kinds, and Python the rest."""
+    is_number = pc.match_substring_regex(tokens, r"^\d(?:[\d.,:]*|[\d.,:]+[a-z])$")
+    is_short = pc.less_equal(pc.binary_length(tokens), LONGEST_WORD)
+    pattern = f"{_SIMPLE}|{_NAME_WITH_DIGITS}" if options.numbers else _SIMPLE
+    is_simple = pc.and_(pc.match_substring_regex(tokens, f"^(?:{pattern})$"), is_short)
+    simple = pc.ascii_lower(tokens)
+    for ending in ("'s", "’s"):
+        simple = pc.replace_substring(simple, ending, "")
+    is_rest = pc.invert(pc.or_(is_number, is_simple))
+    typed = [normal(token) for token in tokens.filter(is_rest).to_pylist()]
+    acronyms, numbers = ACRONYMS[options.rules], options.numbers
+    if options.rules == 1:
+        rest = [acronyms.get(token) or _words_of(token, numbers) for token in typed]
+    else:
+        rest = [acronyms.get(token) or _signed_words_of(token, numbers) for token in typed]
+    return replaced(pc.if_else(is_number, "", simple), is_rest, rest)
+
+
 def is_plain_word(tokens: pa.Array) -> pa.Array:
     """Which are only the letters a to z, in any case, and no acronym."""
     is_short = pc.less_equal(pc.binary_length(tokens), LONGEST_WORD)
-    is_acronym = pc.is_in(tokens, pa.array(list(ACRONYMS)))
+    is_acronym = pc.is_in(tokens, pa.array(list(ACRONYMS[2])))
     return pc.and_not(pc.and_(is_short, pc.ascii_is_alpha(tokens)), is_acronym)
 
 
@@ -71,7 +121,46 @@ def normal(token: str) -> str:
         return token.replace("`", "'")
     # Normalization would turn ´ into a space and an accent.
     token = unicodedata.normalize("NFKC", token.replace("´", "'"))
+    if "ー" in token and token[0] < "\u3000":  # not in a Japanese word, where it is a letter
+        token = token.replace("ー", "-")
     return token.translate(_REGULAR) if _IRREGULAR.search(token) else token
+
+
+def _signed_words_of(token: str, numbers: bool) -> str:
+    """`_words_of`, after the rules that look at signs and capitals."""
+    if token.isalpha():
+        return _words_of(token, numbers)
+    if token.startswith("$"):  # a ticker needs its sign only where it would be dropped without
+        ticker = token[1:].lower()
+        return f"${ticker}" if stop_words(2).stops.get(ticker, 0) & 1 or len(ticker) < 2 else ticker
+    if numbers and len(token) < 5 and _NAME_AFTER_DIGIT.fullmatch(token):
+        return token.lower()
+    if "innen" in token or token.startswith("b'"):
+        token = _INNER_SIGN.sub("", token)
+    if "-" not in token:
+        return _words_of(token, numbers)
+    return " ".join(
+        [ACRONYMS[2].get(part) or _words_of(part, numbers) for part in _names_in(token)]
+    )
+
+
+def _names_in(compound: str) -> list[str]:
+    """The parts of US-China, UK-wide or COVID-19-related. Long-Term and Self-Care are one word."""
+    if numbered := _NUMBERED_NAME.fullmatch(compound):
+        return [numbered[1], numbered[2]]
+    parts = compound.split("-")
+    first, last = parts[0], parts[-1].partition("'")[0]
+    if not "".join([*parts[:-1], last]).isalpha() or min(map(len, parts)) < 2:
+        return [compound]
+    if first.lower() in _PREFIXES or not first[0].isupper():
+        return [compound]
+    if any(part in ACRONYMS[2] for part in parts) or (first.isupper() and len(first) == 2):
+        return parts
+    are_names = all(part.istitle() or part.isupper() for part in [*parts[:-1], last])
+    are_names = are_names and not _MODIFIER.fullmatch(last.lower())
+    is_acronym = first.isupper() and last.islower()
+    is_split = (are_names or is_acronym) and cost_of("".join(parts).lower()) == UNKNOWN
+    return parts if is_split else [compound]
 
 
 def _words_of(token: str, numbers: bool) -> str:

@@ -60,9 +60,12 @@ def _stems(words: list[str], stemmer: str | None) -> list[str]:
 
 
 def _unaccented(words: list[str]) -> list[str]:
-    return [word if word.isascii() else _without_accents(word) for word in words]
-
-
-def _without_accents(word: str) -> str:
-    parts = unicodedata.normalize("NFD", word.casefold().replace("ı", "i").replace("œ", "oe"))
-    return unicodedata.normalize("NFC", _ACCENT.sub("", parts))
+    if "".join(words).isascii():
+        return words
+    marked = [at for at, word in enumerate(words) if not word.isascii()]
+    text = "\n".join([words[at] for at in marked]).casefold().replace("ı", "i").replace("œ", "oe")
+    text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text)))
+    plain = list(words)
+    for at, word in zip(marked, text.split("\n"), strict=False):
+        plain[at] = word
+    return plain

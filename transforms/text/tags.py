@@ -28,6 +28,8 @@ _SIGNS = re.compile("'[sS]$|['.,:&]")
 _ORDINAL = re.compile(r" (?<=\d )(st|nd|rd|th|s)\b")
 # In a hashtag, covid 19, 5 g and h 1 n 1 are names, but back 2 school is a sentence.
 _NAME_PARTS = re.compile(r" (?:(?=\d\d?\b)(?<=[a-z] )(?![24] [a-z]{2})|(?<=\d )(?=[a-z]\b))")
+_SCRAP = re.compile(r"([a-z]) ([a-z]{3}) (\d\d)\b")  # as in corona vid 19
+_COLOUR = re.compile(r"(?i)(?![a-f]{3,}\d+$)(?=.*\d)[0-9a-f]{6}")  # ff0000, but not BBC100
 
 
 def split_tags(raw: RawWords, options: TextOptions) -> RawWords:
@@ -49,7 +51,7 @@ class TagCache:
     def __init__(self, options: TextOptions) -> None:
         language = options.language
         self._english = language in (None, "en") or bool(SCRIPT_OF[CODES.index(language)])
-        self._numbers, self._stopped = options.numbers, frozenset(map(_bare, options.stopwords))
+        self._options, self._stopped = options, frozenset(map(_bare, options.stopwords))
         self._tags, self._splits = Numbering(), pa.array([], pa.string())
 
     @property
@@ -75,9 +77,14 @@ class TagCache:
     def _words_of_each(self, tags: list[str]) -> list[str]:
         stopped = self._stopped
         bodies = ["" if stopped and _bare(tag) in stopped else _body(tag) for tag in tags]
+        acronyms, numbers = ACRONYMS[self._options.rules], self._options.numbers
+        if self._options.rules > 1:
+            bodies = ["" if _COLOUR.fullmatch(body) else body for body in bodies]
         splits = split_hashtags(bodies, english=self._english)
+        if self._options.rules > 1:
+            splits = [_without_scraps(*pair) for pair in zip(splits, bodies, strict=True)]
         return [
-            ACRONYMS.get(tag) or (words if body.isalpha() else _digits_read(words, self._numbers))
+            acronyms.get(tag) or (words if body.isalpha() else _digits_read(words, numbers))
             for tag, body, words in zip(tags, bodies, splits, strict=True)
         ]
 
@@ -90,6 +97,13 @@ def _bare(text: str) -> str:
 def _body(tag: str) -> str:
     body = tag[1:] if len(tag) <= 1 + LONGEST_HASHTAG else ""
     return body if body.isalnum() else _SIGNS.sub("", body).replace("-", " ")
+
+
+def _without_scraps(words: str, body: str) -> str:
+    """Undo a guessed cut that would make a name of a number and the few letters before it."""
+    scrap = _SCRAP.search(words)
+    is_guessed = scrap and body.count(scrap[1] + scrap[2] + scrap[3])  # no capital or _ marks it
+    return words[: scrap.start(2) - 1] + words[scrap.start(2) :] if scrap and is_guessed else words
 
 
 def _digits_read(words: str, numbers: bool) -> str:

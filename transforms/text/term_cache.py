@@ -1,7 +1,6 @@
 """Remembers what each distinct raw token and word came to, so that the work is done once."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +13,7 @@ from transforms.text.cleaning import RawWords, clean
 from transforms.text.languages import CODES, SCRIPT_OF, plain_forms, stop_words, usual_languages
 from transforms.text.options import TextOptions
 from transforms.text.sieve import WORD, Ballot, Rows, look_up, renumber, sift
-from transforms.text.spelling import LONGEST_WORD, spell
+from transforms.text.spelling import LONGEST_WORD, replaced, spell
 from transforms.text.stemming import terms_of
 
 _EVERY_LANGUAGE = -1
@@ -65,7 +64,7 @@ class TermCache:
         return used[: renumber(rows, self._is_dropped, np.zeros(count, np.int32), used)]
 
     def _add_tokens(self, tokens: pa.Array) -> None:
-        spelled = spell(tokens, numbers=self._options.numbers)
+        spelled = spell(tokens, self._options)
         lists = pc.split_pattern(spelled, " ")
         words = lists.flatten()
         entries, firsts = self._entries.number(hash_strings(words))
@@ -83,17 +82,22 @@ class TermCache:
     def _add_entries(self, words: pa.Array, languages: NDArray[np.uint8] | None = None) -> None:
         if not len(words):
             return
-        plain = plain_forms(words.to_pylist())
-        traits = _traits(plain, self._options.language)
+        # Most words are the letters a to z. Kept apart from the rest, they skip most of the work.
+        is_marked = pc.invert(pc.ascii_is_alpha(words))
+        plain = replaced(words, is_marked, plain_forms(words.filter(is_marked).to_pylist()))
+        traits = _traits(plain, self._options)
         languages = traits["language"] if languages is None else languages
-        forms, terms = np.array(plain, object), np.empty(len(plain), object)
+        groups = 2 * languages + np.asarray(is_marked)
+        order = np.argsort(groups, kind="stable")
+        forms, terms = plain.take(order).to_pylist(), list[str]()
         is_dropped = np.zeros(len(plain), np.bool_)
-        for language in set(languages.tolist()):
-            chosen = languages == language
-            terms[chosen] = found = terms_of(forms[chosen].tolist(), language, self._options)
+        for group, count in zip(*np.unique(groups, return_counts=True), strict=True):
+            part, language = slice(len(terms), len(terms) + count), int(group) // 2
+            terms += terms_of(forms[part], language, self._options)
             if stopped := _stopped_terms(self._options, language):
-                is_dropped[chosen] = [term in stopped for term in found]
-        new_terms = pa.array(terms.tolist(), pa.string())
+                is_dropped[order[part]] = [term in stopped for term in terms[part]]
+        new_terms = pa.array(terms, pa.string()).take(np.argsort(order))
+        is_dropped |= np.asarray(pc.equal(new_terms, ""))
         self.words = pa.concat_arrays([self.words, words])
         self.terms = pa.concat_arrays([self.terms, new_terms])
         _extend(self.term_hashes, hash_strings(new_terms))
@@ -108,22 +112,34 @@ def _extend(array: NDArray, more: NDArray) -> None:
     array[size:] = more
 
 
-def _traits(plain: Sequence[str], code: str | None) -> NDArray:
-    traits = np.zeros(len(plain), WORD)
-    traits["script"] = traits["language"] = usual_languages(plain)
-    stops, votes = stop_words()
-    listed = [at for at, word in enumerate(plain) if word in stops]
-    traits["stops"][listed] = [stops[plain[at]] for at in listed]
-    traits["votes"][listed] = [votes.get(plain[at], 0) for at in listed]
+def _traits(plain: pa.Array, options: TextOptions) -> NDArray:
+    code, traits = options.language, np.zeros(len(plain), WORD)
+    encoded = pc.utf8_slice_codeunits(plain, 0, 1).dictionary_encode()
+    initials, initial_of = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    traits["script"] = traits["language"] = usual_languages(initials)[initial_of]
+    listed, masks = _stop_list(options.rules)
+    hashes = hash_strings(plain)
+    is_listed = listed.has(hashes)
+    places = listed.number(hashes[is_listed])[0]
+    traits["stops"][is_listed], traits["votes"][is_listed] = masks[:, places]
     if code is not None:
         given = CODES.index(code)
         in_script = traits["script"] == SCRIPT_OF[given]
         traits["language"][in_script], traits["votes"][in_script] = given, 0
-    lengths = np.fromiter(map(len, plain), int) * np.strings.isalnum(np.array(plain, "U1"))
+    starts_a_word = np.array([initial.isalnum() or initial == "$" for initial in initials])
+    lengths = pc.utf8_length(plain).to_numpy() * starts_a_word[initial_of]
     shortest = _SHORTEST_WORD[traits["script"]]
     traits["stops"][(lengths < shortest) | (lengths > LONGEST_WORD)] = _EVERY_LANGUAGE
     traits["is_foreign"] = (traits["votes"] != 0) & (traits["votes"] >> traits["language"] & 1 == 0)
     return traits
+
+
+@cache
+def _stop_list(rules: int) -> tuple[Numbering, NDArray[np.int64]]:
+    """The listed words, and their masks of stops and of votes."""
+    stops, votes = stop_words(rules)
+    masks = [list(stops.values()), [votes.get(word, 0) for word in stops]]
+    return Numbering(hash_strings(pa.array(list(stops)))), np.array(masks)
 
 
 @lru_cache(maxsize=128)
@@ -131,8 +147,15 @@ def _stopped_terms(options: TextOptions, language: int) -> frozenset[str]:
     """The user's stop words as terms of one language. A hashtag stops the word of its letters."""
     if not options.stopwords:
         return frozenset()
-    text = pa.array([" ".join(options.stopwords).replace("#", "").lower()])
-    acronyms = pa.array(sorted(options.stopwords & {"US", "WHO"}), pa.string())
-    tokens = pa.concat_arrays([clean(text).distinct, acronyms])
-    words = " ".join(spell(tokens, numbers=options.numbers).to_pylist()).split()
+    entries = " ".join(options.stopwords)
+    if options.rules == 1:
+        entries = entries.replace("#", "").lower()
+    else:  # C# keeps its sign, and $F its capital
+        entries = " ".join(
+            w.upper() if w[0] == "$" else w.lstrip("#").lower() for w in entries.split()
+        )
+    text = pa.array([entries])
+    acronyms = pa.array(sorted(options.stopwords & {"US", "WHO", "IT"}), pa.string())
+    tokens = pa.concat_arrays([clean(text, options.rules).distinct, acronyms])
+    words = " ".join(spell(tokens, options).to_pylist()).split()
     return frozenset(terms_of(plain_forms(words), language, options))

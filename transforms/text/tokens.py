@@ -37,7 +37,7 @@ def tokenize(texts: pa.Array | pa.ChunkedArray, options: TextOptions) -> Tokens:
     >>> tokenize(pa.array(["RT @a: Bridges closed #riverflood"]), TextOptions()).terms.to_pylist()
     ['bridg', 'close', 'river', 'flood']
     """
-    return tokens_of(split_tags(clean(texts), options), options)
+    return tokens_of(split_tags(clean(texts, options.rules), options), options)
 
 
 def tokens_of(raw: RawWords, options: TextOptions) -> Tokens:

@@ -8,6 +8,7 @@ from transforms.text import TextOptions, tokenize
 
 PIECES = """
 the of and don't RT via bridge Bridges CLOSED flood's self-isolation U.K. R&D AT&T food&water US WHO
+IT C++ F# $F $NOW US-China Lehrer:innen innen #COVID__19 #COVIDー19 CO₂ بنفس وغزة
 goooal 1-0 2–1 5G H1N1 covid-19 10:30am 1,000 21st #RiverFlood #riverflood #Covid_19
 #55millionpeople #a_b_c @name @name.bsky.social @a@b.social https://t.co/x1 www.example.de
 bbc.co.uk/news a.b@c.org

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from transforms.text import characters as kinds
 from transforms.text.languages import CODES, SCRIPT_OF, plain_forms, stop_words, usual_languages
+from transforms.text.options import RULES
 from transforms.text.spelling import LONGEST_WORD, spell
 from transforms.text.stemming import terms_of
 from transforms.text.tags import TagCache
@@ -17,7 +18,7 @@ DOMAINS = "com|org|net|gov|edu|info|biz|io|co|uk|eu|fr|ru|jp|cn|br|au|ca|nl|tv|l
 
 
 def kind_of(character):
-    return kinds.character_kinds()[min(ord(character), kinds.LAST_CHARACTER)]
+    return kinds.character_kinds(RULES)[min(ord(character), kinds.LAST_CHARACTER)]
 
 
 def word_end(text, at, tagged):
@@ -37,9 +38,22 @@ def word_end(text, at, tagged):
         abbreviates = script == "a" and re.match(r"a[.&]a(?![9aAHOUKhC])", shape[at - 1 :])
         if abbreviates and size <= 1 + (text[at] == "&"):
             pass
+        elif script == "a" and shape[at - 1] != "9" and (sign := inner_sign(text, at, tagged)):
+            if not any(re.compile(join).match(shape, at) for join in joins):
+                at += len(sign) - 1
         elif not any(re.compile(join).match(shape, at) for join in joins):
             return at
         at = part_start = at + 1
+
+
+def inner_sign(text, at, tagged):
+    signs = "ー(?=[0-9])|_(?=_)" if tagged else "ー(?=[0-9])|(?<!en)([:*_·]|/-?)(?=innen)"
+    return (sign := re.compile(signs).match(text, at)) and sign[0]
+
+
+def cashtag_end(text, at):
+    tag = re.compile(r"(?<![a-zA-Z])\$[A-Z]{1,5}(?![$+(-]| ?[=<>^_\\])").match(text, at)
+    return tag and kind_of(text[tag.end() :][:1] or " ") < kinds.MARK and tag.end()
 
 
 def path_end(text, at):
@@ -81,6 +95,10 @@ def handle_end(text, at):
 
 def is_shouted(text, start, end):
     near = text[:start].encode()[-10:] + text[end:].encode()[:10]
+    if text[start:end] == "IT":
+        if re.match(" [a-zA-Z]", text[end:]):
+            return re.match(" [A-Z]{2}", text[end:])
+        return re.search(rb"[A-Z]{2}.\Z", text[:start].encode(), re.DOTALL) and start > 2
     is_pronoun = text[start:end] in ("US", "WHO")
     return is_pronoun and re.search(b"[A-Z]", near) and not re.search(b"[a-z]", near)
 
@@ -93,6 +111,9 @@ def raw_tokens(text):
         tagged = bool(kind == kinds.HASH and kinds.DIGIT <= following < kinds.UNSPACED)
         if kind == kinds.AT:
             at = handle_end(text, at + 1)
+        elif end := cashtag_end(text, at):
+            found.append(text[start:end])
+            at = end
         elif kind == kinds.HAN:
             while at < len(text) and kind_of(text[at]) == kinds.HAN:
                 at += 1
@@ -103,6 +124,11 @@ def raw_tokens(text):
             at = end = word_end(text, at + tagged, tagged)
             if is_shouted(text, start, end):
                 continue
+            if named := re.match(
+                r"[a-zA-Z](\+\+|#(?![a-zA-Z\x80-\U0010ffff]))", text[start + tagged :]
+            ):
+                start, tagged = start + tagged, False
+                at = end = start + named.end()
             if kind_of(text[start + tagged]) <= kinds.ALPHABET and (span := link(text, start, end)):
                 end, at = span
             if end > start + tagged:
@@ -115,12 +141,12 @@ def raw_tokens(text):
 @cache
 def spelling(raw, options):
     token = TagCache(options).split(pa.array([raw])) if raw[0] in "#＃" else pa.array([raw])
-    return spell(token, numbers=options.numbers)[0].as_py()
+    return spell(token, options)[0].as_py()
 
 
 def tokens(text, options):
     """The (word, term) pairs of a text, in the language found for it."""
-    stops, votes = stop_words()
+    stops, votes = stop_words(RULES)
     spelled = [spelling(raw, options) for raw in raw_tokens(text)]
     words = " ".join(spelled).split()
     forms, tally, own_words = plain_forms(words), Counter(), Counter()
@@ -140,6 +166,10 @@ def tokens(text, options):
         )
         shortest = 1 if CODES[script] in ("zh", "ko") else 2
         is_stopped = any(stops.get(form, 0) >> n & 1 for n in [language, *mixed_in])
-        if shortest <= len(form) <= LONGEST_WORD and form[0].isalnum() and not is_stopped:
+        if (
+            shortest <= len(form) <= LONGEST_WORD
+            and re.match(r"[^\W_]|\$", form)
+            and not is_stopped
+        ):
             found.append((word, terms_of([form], language, options)[0]))
-    return found
+    return [(word, term) for word, term in found if term]

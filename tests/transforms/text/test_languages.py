@@ -2,7 +2,7 @@ import pytest
 
 from tests.transforms.text.helper import terms, words
 from transforms.text.languages import CODES, stop_words
-from transforms.text.options import ARABIC_STEMMERS
+from transforms.text.options import ARABIC_STEMMERS, RULES
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_english_function_words_can_be_subjects_elsewhere():
 
 
 def test_only_an_english_function_word_is_marked_as_another_latin_subject():
-    stops, votes = stop_words()
+    stops, votes = stop_words(RULES)
     assert all(stops[word] for word in votes if word.isascii())
 
 

@@ -32,6 +32,20 @@ from tests.transforms.text.helper import terms, words
         ("lock-down", "lockdown"),
         ("U.K. U.S. USA", "UK and US and U.S.A."),
         ("İZMİR'de deprem", "izmir deprem"),
+        ('closed<br />traffic <a href="/x" rel="nofollow">diverted</a>', "closed traffic diverted"),
+        ("&lt;p&gt;fire&lt;/p&gt;<jats:p>smoke<style>p {color: red}</style>", "fire smoke"),
+        ("[b]fire[/b] [url=/x]smoke[/url] <!-- note --> #ff0000", "fire smoke"),
+        ("CO<sub>2</sub> CO₂ levels", "CO2 CO2 levels"),
+        ("\x1b[1;31mriver\x1b[0m \\033[32mflood\\x1b[m", "river flood"),
+        (r"closed\nTraffic\r\n\tdiverted don\'t line_x000D_", "closed traffic diverted line"),
+        (r"b'Mayor\xe2\x80\x99s caf\xc3\xa9 \xf0\x9f\x98\x80 \xe2\x80'", "mayor café"),
+        (r"caf\u00e9 \ud83d\ude00 \ud83d caf<U+00E9><ed><a0>", "café café"),
+        (r"\textit{mass} of $\tau$ and $N = 3$", "mass tau"),
+        ("US-China UK-EU Russia-Ukraine NATO-led", "US and China UK EU Russia Ukraine NATO led"),
+        ("Self-Isolation Long-Term Data-Driven Wi-Fi", "self-isolation long-term data-driven wifi"),
+        ("COVID-19-related #COVID__19 #COVIDー19", "covid19 related covid19 covid19"),
+        ("Lehrer:innen Lehrer*innen Lehrer/-innen Lehrer_innen", "Lehrerinnen " * 4),
+        ("$TSLA", "tsla"),
         ("GOOOOAL coooool مبرووووك", "goal cool مبروك"),
     ],
 )
@@ -62,6 +76,12 @@ def test_spellings_that_must_not_matter(typed, plain, numbers):
         ("AAAI Schifffahrt", "aaai schifffahrt"),
         ("US and WHO tell us who", "u.s. w.h.o. tell"),
         ("PLEASE HELP US ALL, WHO KNOWS", "help knows"),
+        ("<Brexit> if x<y and zed>1 #BBC100", "brexit zed bbc"),
+        ("C++ C# #C++ c++11 C", "c++ c# c++ c++"),
+        ("$F and $NOW cost US$5, $N$", "$f $now cost u.s."),
+        ("IT outage: NHS IT staff GET IT NOW, KNEW IT! IT's it", "i.t. outage nhs i.t. staff knew"),
+        ("#Coronavid19 #StopCOP26 SARS-CoV-2", "coronavid19 stop cop26 sars-cov-2"),
+        ("CO2 PM2.5 2FA 5-HT 4K 5PM 2ND", "co2 pm2.5 2fa 5-ht 4k"),
         ("x" * 10 + "yz" * 30 + " fire", "fire"),
     ],
 )
@@ -81,7 +101,7 @@ def test_words(text, expected):
 )
 def test_numbers(text, with_numbers, without):
     assert words(text, numbers=True) == with_numbers
-    assert words(text) == without
+    assert words(text, numbers=False) == without
 
 
 def test_a_name_with_a_number_has_one_term():
@@ -89,7 +109,8 @@ def test_a_name_with_a_number_has_one_term():
 
 
 @pytest.mark.parametrize(
-    "unit", ["a.", "a-", "a@", "#", "@", "&amp", "1,", "이", "a'", "a\u0301", "ー"]
+    "unit",
+    ["a.", "a-", "a@", "#", "@", "&amp", "1,", "이", "a'", "a\u0301", "ー", "<a b=c ", "\\", "A-"],
 )
 def test_long_runs_leave_their_neighbours_alone(unit):
     assert words(f"fire {unit * 100_000} flood").split()[-1] == "flood"

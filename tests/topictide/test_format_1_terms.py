@@ -1,0 +1,44 @@
+"""Runs stored by release 0.1.0 go on with the terms that they were made with.
+
+`format_1_terms.zip` has an mfw, an lda and a stream run of `ROWS`, each with `with_terms`. The
+texts are invented, and have words that later rules read differently. Never make it again.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import topictide
+
+TEXTS = [
+    "US-China talks on CO2 and 5G<br />IT staff\\nmeet, hiring C++ at $F #Coronavid19",
+    "الفيروس في غزة وغزة ولبنان وزير كورونا بزاف",
+    "Lehrer:innen streiken nicht b'Montag #COVID__19 CO₂",
+]
+ROWS = [
+    {"id": str(number), "created_at": 1_700_000_000 + number, "text": TEXTS[number % 3]}
+    for number in range(12)
+]
+
+
+@pytest.fixture
+def stored(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("format_1_terms.zip"), tmp_path)
+    return tmp_path
+
+
+@pytest.mark.parametrize("name", ["mfw", "lda"])
+def test_a_model_assigns_as_before(stored, name):
+    before = topictide.open_run(stored / name).assignments
+    after = getattr(topictide, name)(ROWS, model=stored / name, with_terms=True).assignments
+    assert after.to_pylist() == before.to_pylist()
+
+
+def test_a_stream_resumes_with_its_terms(stored):
+    later = [row | {"id": f"new{row['id']}", "created_at": 1_700_000_020} for row in ROWS[:3]]
+    rows = topictide.stream(later, output=stored / "stream", resume=True).assignments.to_pylist()
+    assert len(rows) == len(ROWS) + len(later)
+    assert len({(row["text"], *row["terms"]) for row in rows}) == len(TEXTS)
+    today = topictide.stream(later, with_terms=True).assignments["terms"].to_pylist()
+    assert not any(row["terms"] in today for row in rows)
