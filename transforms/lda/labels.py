@@ -77,10 +77,11 @@ def _filler(documents: Documents, shares: NDArray[np.float32], terms: int) -> se
     """The terms, such as "said" or "propose", whose documents are about everything."""
     holders = documents.counts(terms).sign().T.tocsr()
     held = np.flatnonzero(np.diff(holders.indptr))
-    found = holders[held] @ shares / np.diff(holders.indptr)[held, None]
+    found = holders[held] @ shares
+    found /= np.diff(holders.indptr)[held, None]
     usual = shares.mean(axis=0, dtype=np.float64)
-    is_telling = found * (1 - usual) > _LEAST_TELLING_ODDS * usual * (1 - found)
-    return set(held[~is_telling.any(axis=1)].tolist())
+    telling = _LEAST_TELLING_ODDS * usual / (1 + (_LEAST_TELLING_ODDS - 1) * usual)
+    return set(held[(found <= telling.astype(np.float32)).all(axis=1)].tolist())
 
 
 def _ranked(phrases: list[Phrase], shares: NDArray[np.float32], filler: set[int]) -> list[Phrase]:

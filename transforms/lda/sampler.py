@@ -28,14 +28,15 @@ from transforms.threads import core_count
 
 MOST_TOKENS = 2**24  # float32 counts no further
 _LEAST_BLOCK_TOKENS = 16_000  # tokens: a shorter block takes less time than waking a thread
-_DOCUMENTS_PER_RUN = 8
+_DOCUMENTS_PER_RUN, _TOKENS_PER_RUN = 8, 2_000  # either keeps the tokens drawn together far apart
 
 
 class Sampler:
     """A Markov chain over the topic of every token, from a seeded random start.
 
-    Below 16 documents it is the textbook sampler, one token at a time. A larger corpus has up to
-    32 tokens drawn together, and a block sees the topic totals of others as its round began.
+    Below 16 documents and 4,000 tokens it is the textbook sampler, one token at a time. A larger
+    corpus has up to 32 tokens drawn together, and a block sees the topic totals of others as its
+    round began.
 
     Attributes:
         document_counts: the present count of each topic in each document.
@@ -51,7 +52,8 @@ class Sampler:
         parts = 1
         while tokens >= _LEAST_BLOCK_TOKENS * (2 * parts) ** 2:
             parts *= 2
-        together = max(1, min(MOST_TOGETHER, documents.size // parts // _DOCUMENTS_PER_RUN))
+        runs = max(documents.size // _DOCUMENTS_PER_RUN, tokens // _TOKENS_PER_RUN) // parts
+        together = max(1, min(MOST_TOGETHER, runs))
 
         owners = documents.owners()
         document_parts = (documents.offsets[:-1] * parts // tokens).astype(np.uint16)[owners]
@@ -139,7 +141,7 @@ def _interleave(
 ) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     """The order to keep the tokens in, and where each block starts.
 
-    A block is cut into `together` runs of documents, which take turns to give a token.
+    A block is cut into `together` runs, which take turns to give a token.
     """
     order = np.argsort(blocks, kind="stable").astype(np.int32)
     offsets = np.searchsorted(blocks[order], np.arange(block_count + 1, dtype=np.uint16))

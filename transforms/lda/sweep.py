@@ -2,7 +2,7 @@
 
 A token's topic k has the weight (n_dk + α_k)(n_wk + β) / (n_k + Vβ), in counts that leave the token
 out. Drawing one token after another would make each wait for the last one's counts. So a few
-tokens, from different documents, are taken out together, drawn side by side, and put back.
+tokens, from far apart in the corpus, are taken out together, drawn side by side, and put back.
 """
 
 from typing import NamedTuple
