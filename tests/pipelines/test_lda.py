@@ -184,11 +184,13 @@ def test_topic_words_have_the_weights_and_the_written_forms(trained):
 
 
 def test_the_papers_preset_fills_in_only_what_was_not_given(tmp_path):
-    assert run(tmp_path / "out", themed_rows(60), "--preset", "paper", "--topics", "4") == 0
+    rows = [{"id": "a", "text": "generously fairly"}, *themed_rows(60)]
+    assert run(tmp_path / "out", rows, "--preset", "paper", "--topics", "4", "--with-terms") == 0
     result = topictide.open_run(tmp_path / "out")
     expected = {"topics": 4, "alpha": 12.5, "beta": 0.01, "iterations": 1000, "max_support": 0.2}
     assert result.settings.items() >= (expected | {"averaged_states": 1}).items()
     assert set(result.topics["alpha"].to_pylist()) == {12.5}
+    assert result.assignments["terms"][0].as_py() == ["gener", "fairli"]  # as Porter has them
 
 
 def test_a_run_of_format_1_opens_joins_and_assigns_as_it_did(tmp_path):

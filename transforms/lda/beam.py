@@ -1,6 +1,7 @@
 """LDA with itemsets, for a Beam pipeline."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import apache_beam as beam
 
@@ -61,6 +62,8 @@ class FindLdaTopics(FindTopics):
         keep: Iterable[str] = (),
         scratch: str | None = None,
     ) -> None:
+        if method and method.preset and not model:
+            text = replace(text or TextOptions(), porter=True)
         super().__init__(
             method or Lda(),
             text=text,

@@ -25,6 +25,7 @@ class TextOptions:
         numbers: whether scores and names with digits, such as 1-0 and 5G, are kept.
         arabic_stemmer: one of `ARABIC_STEMMERS`.
         rules: the edition of the rules for words. A model or checkpoint of format 1 has 1.
+        porter: whether English gets Porter's original stemmer, as under lda's preset "paper".
 
     >>> TextOptions("en", stopwords={"covid"}).stopwords
     frozenset({'covid'})
@@ -36,6 +37,7 @@ class TextOptions:
     numbers: bool = True
     arabic_stemmer: str = "lexicon"
     rules: int = RULES
+    porter: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "stopwords", frozenset(self.stopwords))

@@ -36,8 +36,9 @@ def terms_of(plain_words: Sequence[str], language: int, options: TextOptions) ->
     stemmer = STEMMERS[code] if options.stem else None
     if SCRIPT_OF[language] or code == "vi":
         return _stems(words, stemmer)
+    english = "porter" if options.porter else "english"
     if stemmer in (None, "english"):
-        return _stems(_unaccented(words), stemmer)
+        return _stems(_unaccented(words), stemmer and english)
     # Names and loanwords should have one term in all texts. So every stem also goes through the
     # English stemmer, and an ending that may belong to a name (Obama, Ronaldo) is left to it.
     stems = _stems(words, stemmer)
@@ -49,7 +50,7 @@ def terms_of(plain_words: Sequence[str], language: int, options: TextOptions) ->
             word if word.removeprefix(stem) in _NOUN_ENDINGS else stem
             for word, stem in zip(words, stems, strict=True)
         ]
-    return _stems(stems, "english")
+    return _stems(stems, english)
 
 
 def _stems(words: list[str], stemmer: str | None) -> list[str]:
