@@ -20,6 +20,7 @@ _AGREEMENT_NAMES = {
     "accuracy": "accuracy",
     "purity": "purity",
     "f": "F",
+    "event_f1": "event F1",
     "clusters": "clusters",
     "classes": "classes",
     "unassigned": "unassigned",
@@ -95,7 +96,7 @@ def _against_truth(options: argparse.Namespace, settings: dict[str, Any]) -> lis
 
 
 def _against_labels(options: argparse.Namespace, settings: dict[str, Any]) -> dict[str, Any]:
-    from transforms.metrics.agreement import agreement
+    from transforms.metrics.agreement import agreement, event_f1
     from transforms.metrics.labels import pair_with_run, read_labels
 
     id_field = options.id_field or settings.get("id_field")
@@ -106,7 +107,13 @@ def _against_labels(options: argparse.Namespace, settings: dict[str, Any]) -> di
     if paired.ambiguous:
         log.warning(f"Left out {paired.ambiguous:,} ids that have several labels or texts.")
     scores = agreement(paired.rows["label"], paired.rows["topic_id"])
-    return {**asdict(scores), "missing": paired.missing, "ambiguous": paired.ambiguous}
+    events = event_f1(paired.rows["label"], paired.rows["topic_id"], paired.topics)
+    return {
+        **asdict(scores),
+        "event_f1": events,
+        "missing": paired.missing,
+        "ambiguous": paired.ambiguous,
+    }
 
 
 def _score_and_print(options: argparse.Namespace) -> None:

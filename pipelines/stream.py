@@ -52,7 +52,7 @@ def _work(options: argparse.Namespace) -> None:
     live = is_live(options)
     with stop_on_signals() as stop, terminal.progress_bars():
         folder = run(options, stop, partial(printing.print_slots, stop) if live else None)
-    printing.print_summary(folder, with_topics=not live)
+    printing.print_summary(folder)
 
 
 if __name__ == "__main__":

@@ -14,32 +14,36 @@ from apache_beam.utils.timestamp import Timestamp
 from numpy.typing import NDArray
 
 from stateful.dates import believable, bulk_of
-from stateful.detector import DATASETS
 from stateful.dofn import DetectInPartitions, addressed
 from stateful.elements import Delivery, PartitionOutput
 from stateful.messages import GatherPosts
 from stateful.partitions import partition_posts
 from stateful.plan import Plan
 from stateful.posts import Posts
+from stateful.rows import DATASETS
 from stateful.settings import MILLISECOND, Settings, microseconds
 from transforms.output.schemas import STREAM_ASSIGNMENTS, further_fields, kept_columns
 from transforms.sources import times_of
 from transforms.text import TextOptions
 from transforms.text.beam import CleanTexts, SplitHashtags, Tokenize, Tokenized
 
-_TIME_COLUMNS = {"topics": "slot_start", "assignments": "created_at", "merges": "time"}
+_TIME_COLUMNS = {"assignments": "created_at", "merges": "time", "stories": "ended"}
+_TIME_COLUMNS |= {"topics": "slot_start", "timeline": "slot_start"}
 
 
 class Detected(NamedTuple):
     """PCollections of Arrow tables, with the columns of the datasets of the same names.
 
     The rows of a table belong to one slot, and its timestamp is that slot's last millisecond.
+    On an unbounded input a story comes again whenever it has changed.
     """
 
     topics: beam.PCollection
     assignments: beam.PCollection
     merges: beam.PCollection
     rejected: beam.PCollection
+    stories: beam.PCollection
+    timeline: beam.PCollection
 
 
 class Extent(NamedTuple):
@@ -187,7 +191,7 @@ def _deliveries(
 
 
 def _by_slot(output: PartitionOutput, dataset: str, span: int) -> Iterator[TimestampedValue]:
-    if not (table := getattr(output.rows, dataset)):
+    if not (table := output.rows.tables.get(dataset)):
         return
     slots = table[_TIME_COLUMNS[dataset]].to_numpy().view(np.int64) // span
     order = np.argsort(slots, kind="stable")

@@ -21,11 +21,12 @@ from apache_beam.utils.timestamp import Duration, Timestamp
 
 from stateful import snapshot
 from stateful.backlog import take_due
-from stateful.detector import DetectedRows
+from stateful.detector import TopicDetector
 from stateful.elements import Delivery, PartitionOutput, Tick
 from stateful.partitions import Partition
 from stateful.plan import Plan
-from stateful.posts import BEGINNING, END, Posts
+from stateful.posts import BEGINNING, END
+from stateful.rows import DetectedRows
 from stateful.settings import MILLISECOND, microseconds, next_boundary
 from stateful.state import PartitionState
 
@@ -69,6 +70,7 @@ class _Marks(NamedTuple):
     backlog: int = END  # when the backlog's first post is due
     input_end: int = END
     ticks: int = 0
+    next_id: int = 0  # once it is over, for late posts: they can join only each other
 
 
 class _SnapshotCoder(Coder):
@@ -114,7 +116,11 @@ class _DetectFn(beam.DoFn):
         before = marks = _Marks(*stored_marks.read() or ())
         posts, tick = delivery.posts, delivery.tick
         if marks.clock == END and posts:
-            yield from _outputs(partition, self._too_late(partition, posts))
+            late = PartitionState(TopicDetector.start(self._plan, partition.key, marks.next_id))
+            late.detector.clock = partition.end(self._plan)
+            late.waiting.add(posts)
+            yield from _outputs(partition, late.finish())
+            stored_marks.write(tuple(marks._replace(next_id=late.detector.next_id)))
             return
         if tick:
             if tick.number != marks.ticks:
@@ -171,7 +177,7 @@ class _DetectFn(beam.DoFn):
         state.waiting.batches += batches
         reached = min(window_end, marks.input_end)
         rows = state.finish(reached if reached < END else BEGINNING) if is_over else None
-        yield from _outputs(partition, rows or state.advance(time))
+        yield from _outputs(partition, rows or _with_open_stories(state, time))
 
         marks = self._keep(partition, state, stored, marks._replace(backlog=backlog_due), time)
         _bring_forward(exchange, END, marks.exchange, window)
@@ -186,7 +192,10 @@ class _DetectFn(beam.DoFn):
         else:
             yield from _outputs(partition, state.advance(tick.watermark, in_order=tick.in_order))
         saved = snapshot.encode(state) if tick.saves else None
-        yield PartitionOutput(partition, answers=True, saved=saved)
+        stories = None
+        if tick.lists_stories:
+            stories = list(filter(None, [state.detector.open_stories()]))
+        yield PartitionOutput(partition, answers=True, saved=saved, open_stories=stories)
 
     def _keep(
         self,
@@ -200,23 +209,26 @@ class _DetectFn(beam.DoFn):
         window_end, engine = partition.end(self._plan), state.detector.engine
         if time >= window_end:
             stored.clear()
-            return _Marks(clock=END)
+            return _Marks(clock=END, next_id=state.detector.next_id)
         stored.write(state)
         next_post = self._boundary_after(min(state.waiting.first_due, marks.backlog))
         exchange = min(next_post, engine.exchange_due or END, window_end)
         eviction = END if engine.eviction_due is None else min(engine.eviction_due, window_end)
         return marks._replace(clock=time, exchange=exchange, eviction=eviction)
 
-    def _too_late(self, partition: Partition, posts: Posts) -> Iterator[DetectedRows]:
-        """The rows of posts whose window is over."""
-        state = PartitionState.start(partition, self._plan)
-        state.detector.clock = END - 1
-        state.waiting.add(posts)
-        return state.finish()
-
     def _boundary_after(self, time: int) -> int:
         spans = (self._plan.settings.timeslot, self._plan.settings.comm_int)
         return min(END, *(next_boundary(time, microseconds(span)) for span in spans if span))
+
+
+def _with_open_stories(state: PartitionState, time: int) -> Iterator[DetectedRows]:
+    """An endless input may never end a story, so each is given out whenever it has changed."""
+    since, has_changed = state.detector.engine.now, False
+    for rows in state.advance(time):
+        has_changed |= "timeline" in rows.tables or "merges" in rows.tables
+        yield rows
+    if has_changed and (stories := state.detector.open_stories(since + 1)):
+        yield DetectedRows({"stories": stories})
 
 
 def _outputs(partition: Partition, steps: Iterator[DetectedRows]) -> Iterator[PartitionOutput]:

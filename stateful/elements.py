@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from stateful.detector import DetectedRows
+import pyarrow as pa
+
 from stateful.partitions import Partition
 from stateful.posts import Posts
+from stateful.rows import DetectedRows
 from transforms.beam_steps import unmeasured
 
 
@@ -17,6 +19,7 @@ class Tick:
     in_order: bool = False  # whether the posts come sorted, as those of files do
     restored: bytes | None = None  # a snapshot to begin from
     saves: bool = False  # whether to answer with a snapshot
+    lists_stories: bool = False  # and whether with the open stories
 
 
 @unmeasured
@@ -32,10 +35,11 @@ class Delivery:
 @unmeasured
 @dataclass(frozen=True)
 class PartitionOutput:
-    """Rows that are final. The last output of a tick `answers` it, with a snapshot if asked."""
+    """Rows that are final. The last output of a tick `answers` it."""
 
     partition: Partition
     rows: DetectedRows = field(default_factory=DetectedRows)
     number: int = 0  # within its firing, of which a bounded input has one for each partition
     answers: bool = False
     saved: bytes | None = None
+    open_stories: list[pa.Table] | None = None  # if asked for, those that may yet change

@@ -87,6 +87,11 @@ class Settings:
             raise UserError("rank_by must be burst or size.")
 
     @property
+    def ranks_the_window(self) -> bool:
+        """Whether a slot reports the largest agents as they stand, as the paper does."""
+        return self.paper_method and self.rank_by == "size"
+
+    @property
     def text_settings(self) -> dict[str, Any]:
         """The paper neither stems nor keeps digits."""
         return {"stem": not self.paper_method, "numbers": not self.paper_method}

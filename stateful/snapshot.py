@@ -15,23 +15,29 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from stateful.agents.agent_set import AgentSet, Merge
+from stateful.agents.agent_set import AgentSet
 from stateful.agents.engine import Engine
 from stateful.agents.index import Index
+from stateful.books import Books
 from stateful.detector import TopicDetector
 from stateful.memory.bags import Bags
 from stateful.memory.held import HeldPosts
 from stateful.memory.past import Past
 from stateful.memory.repeats import Repeats
+from stateful.memory.texts import PostTexts
 from stateful.memory.vocabulary import Vocabulary
+from stateful.plan import Plan
 from stateful.posts import Posts
 from stateful.ranking.slots import Slot
 from stateful.settings import Settings
 from stateful.state import PartitionState
+from stateful.stories.chronicle import Chronicle, Lives
+from stateful.stories.mixture import Mixture
+from stateful.stories.model import StoryModel
 from stateful.waiting import WaitingRoom
 from transforms.errors import UserError
 from transforms.numbering import Numbering
-from transforms.text import Tokens
+from transforms.text import TextOptions, Tokens
 
 SNAPSHOT_VERSION = 2
 _TREE = "state.json"
@@ -39,18 +45,9 @@ Records = Mapping[str, Callable[..., object]]
 RECORDS: Records = {
     kind.__name__: kind
     for kind in (
-        *(TopicDetector, Engine, AgentSet, HeldPosts, Index, Bags, Slot, Merge),
-        *(
-            PartitionState,
-            WaitingRoom,
-            Posts,
-            Tokens,
-            Past,
-            Repeats,
-            Settings,
-            Vocabulary,
-            Numbering,
-        ),
+        *(PartitionState, WaitingRoom, Posts, Tokens, TopicDetector, Engine, Books, Slot),
+        *(AgentSet, Index, Mixture, StoryModel, Chronicle, Lives, Plan, Settings, TextOptions),
+        *(HeldPosts, Bags, PostTexts, Past, Repeats, Vocabulary, Numbering),
     )
 }
 
@@ -62,11 +59,6 @@ def encode(state: object) -> bytes:
         tree = {"format_version": SNAPSHOT_VERSION, "state": _store(state, archive)}
         archive.writestr(_TREE, json.dumps(tree))
     return encoded.getvalue()
-
-
-def version_of(encoded: bytes) -> int:
-    with zipfile.ZipFile(io.BytesIO(encoded)) as archive:
-        return json.loads(archive.read(_TREE))["format_version"]
 
 
 def decode(encoded: bytes, records: Records = RECORDS) -> Any:
@@ -86,6 +78,8 @@ def _store(value: Any, archive: zipfile.ZipFile) -> Any:
         return {"record": type(value).__name__, "fields": fields}
     if isinstance(value, dict):
         return {"fields": {name: _store(part, archive) for name, part in value.items()}}
+    if isinstance(value, frozenset):
+        return sorted(value)
     if isinstance(value, list | tuple):
         return [_store(part, archive) for part in value]
     return value

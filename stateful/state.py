@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Self
 
-from stateful.detector import DetectedRows, TopicDetector
+from stateful.detector import TopicDetector
 from stateful.partitions import Partition
 from stateful.plan import Plan
 from stateful.posts import BEGINNING, END
+from stateful.rows import DetectedRows
 from stateful.waiting import WaitingRoom
 
 
@@ -20,8 +21,7 @@ class PartitionState:
 
     @classmethod
     def start(cls, partition: Partition, plan: Plan) -> Self:
-        first_topic = partition.first_topic
-        return cls(TopicDetector.start(plan.settings, partition.key, first_topic, plan.with_terms))
+        return cls(TopicDetector.start(plan, partition.key, partition.first_topic))
 
     def advance(self, time: int, *, in_order: bool = False) -> Iterator[DetectedRows]:
         """Cluster the posts due before `time` and do all else that is due by then, once.

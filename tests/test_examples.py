@@ -10,7 +10,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 # A pattern for lines of output, and how many of them there are at least.
 EXPECTED = {
     "dataframe": (r"Assigned 600 further articles\.", 1),
-    "timeline": (r"\d\d:\d\d (new|rising|steady|fading) +\S+( \S+)+", 8),
+    "timeline": (r"\d\d:\d\d to \d\d:\d\d \d+ .+ \[.+\]", 6),
     "beam_stream": (r"\d\d:\d\d \S+( \S+)+", 8),
     "beam_corpus": (r"(lda|mfw) \w.+", 12),
 }

@@ -16,28 +16,28 @@ from transforms.output import schemas
 from transforms.output.datasets import part_paths, read_dataset
 from transforms.output.folder import REPORT
 from transforms.output.manifest import read_manifest
+from transforms.output.merges import summed_timeline, with_final_ids
 
 Frame = TypeVar("Frame")
 
-_STREAM_DATASETS = {
-    "topics": schemas.STREAM_TOPICS,
-    "assignments": schemas.with_carried(schemas.STREAM_ASSIGNMENTS),
-    "merges": schemas.MERGES,
-    "rejected": schemas.REJECTED,
-}
 # A run that has no use for one of these, or is of format 1, does not write it.
 _OPTIONAL_DATASETS = {
     "topic_words": schemas.TOPIC_WORDS,
     "comparison": schemas.COMPARISON,
     "shares": schemas.SHARES,
 }
+_STREAM_DATASETS = schemas.STREAM_DATASETS | {
+    "assignments": schemas.stream_assignments(False),
+    "rejected": schemas.REJECTED,
+}
+_NOT_IN_FORMAT_1 = ("stories", "timeline")
 # pandas would turn integers with nulls into floats, which cannot hold every topic id.
 _EXACT_IDS = {
     "index_columns": [],
     "columns": [
         {"name": name, "field_name": name, "pandas_type": "int64", "numpy_type": "Int64"}
         | {"metadata": None}
-        for name in ("topic_id", "merged_into")
+        for name in ("topic_id", "agent_id", "merged_into")
     ],
 }
 
@@ -117,13 +117,24 @@ class Result:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class StreamResult(Result):
-    """A `Result` of `stream`.
+    """A `Result` of `stream`. Every `topic_id` but those of `merges` is the topic's final one.
 
     Attributes:
+        stories: a row for each story, the most important first: its `label` and `headline`, when
+            it `began`, had its `peak` and `ended`, and its `size` in posts.
+        timeline: each story's `posts` in each slot in which it had any.
         merges: a row for each time that a topic became part of another: the `time`, its
             `topic_id`, and the topic that it was `merged_into`.
+
+    >>> import topictide
+    >>> times = [f"2024-05-18T14:0{minute}" for minute in range(3)]
+    >>> posts = {"text": ["Paper mill on fire"] * 3, "created_at": times}
+    >>> topictide.stream(posts, timeslot="5m").stories.select(["label", "size"]).to_pylist()
+    [{'label': 'Paper mill on fire', 'size': 3}]
     """
 
+    stories: pa.Table
+    timeline: pa.Table
     merges: pa.Table
 
 
@@ -164,10 +175,20 @@ def open_run(folder: Location) -> StreamResult | CorpusResult:
         for name, schema in _OPTIONAL_DATASETS.items():
             shared[name] = _read(path, name) if part_paths(path, name) else schema.empty_table()
         return CorpusResult(**shared, **{name: _read(path, name) for name in datasets})
-    for name, schema in _STREAM_DATASETS.items():
-        is_to_come = manifest.status != "finished" and not part_paths(path, name)
-        shared[name] = schema.empty_table() if is_to_come else _read(path, name)
-    return StreamResult(**shared)
+    tables = {}
+    # Merges are read last, so that they cover every id of a run that is still writing.
+    for name in ("assignments", "timeline", "topics", "stories", "rejected", "merges"):
+        schema = _STREAM_DATASETS[name]
+        may_be_absent = manifest.status != "finished" or name in _NOT_IN_FORMAT_1
+        is_absent = may_be_absent and not part_paths(path, name)
+        tables[name] = schema.empty_table() if is_absent else read_dataset(path, name)
+    for name in ("assignments", "timeline", "topics"):
+        tables[name] = with_final_ids(tables[name], tables["merges"])
+    tables["timeline"] = summed_timeline(tables["timeline"])
+    tables["stories"] = tables["stories"].sort_by(
+        [("score", "descending"), ("topic_id", "ascending")]
+    )
+    return StreamResult(**shared, **{name: _for_pandas(table) for name, table in tables.items()})
 
 
 def locate(location: Location) -> str:
@@ -177,4 +198,8 @@ def locate(location: Location) -> str:
 
 
 def _read(folder: str, dataset: str) -> pa.Table:
-    return read_dataset(folder, dataset).replace_schema_metadata({"pandas": json.dumps(_EXACT_IDS)})
+    return _for_pandas(read_dataset(folder, dataset))
+
+
+def _for_pandas(table: pa.Table) -> pa.Table:
+    return table.replace_schema_metadata({"pandas": json.dumps(_EXACT_IDS)})

@@ -41,15 +41,30 @@ class Numbering:
                 return numbers, firsts[: self.size - known]
             self._reset(self.keys, min(len(keys) - done, 4 * self.size))
 
-    def has(self, keys: NDArray[np.int64]) -> NDArray[np.bool_]:
+    def find(self, keys: NDArray[np.int64]) -> NDArray[np.int32]:
+        """Each key's number, or -1."""
         numbers = np.empty(len(keys), np.int32)
         _number(self._slots, self.size, keys, 0, numbers, numbers, False)
-        return numbers >= 0
+        return numbers
+
+    def has(self, keys: NDArray[np.int64]) -> NDArray[np.bool_]:
+        return self.find(keys) >= 0
 
     def _reset(self, keys: NDArray[np.int64], spare: int) -> None:
         self.size, self._slots = 0, _empty_slots(1 << (len(keys) + spare + 63).bit_length())
         if len(keys):
             self.number(keys)
+
+
+def scrambled(*columns: NDArray[np.integer]) -> NDArray[np.int64]:
+    """A hash of each row of some columns of integers. That of one column is one to one."""
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        hashes += column.astype(np.uint64)
+        for factor in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9):
+            hashes *= np.uint64(factor)
+            hashes ^= hashes >> np.uint64(29)
+    return hashes.view(np.int64)
 
 
 def _empty_slots(capacity: int) -> _Slots:

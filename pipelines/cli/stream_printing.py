@@ -14,8 +14,7 @@ from transforms.output.manifest import read_manifest
 
 _LIVE_TOPICS = 5
 _SUMMARY_ROWS = 20
-_LEAST_SHARE = 0.05  # of the best score: below it is only chatter
-_COLUMNS = ["slot_start", "key", "rank", "topic_id", "size", "trend", "keywords", "score"]
+_COLUMNS = ["began", "ended", "key", "topic_id", "size", "label", "score"]
 
 
 def print_slots(stop: Event, topics: pa.Table) -> None:
@@ -27,7 +26,7 @@ def print_slots(stop: Event, topics: pa.Table) -> None:
         heading = f"{start:%Y-%m-%d %H:%M:%S} UTC", key, f"{ranked[0]['slot_posts']:,} posts"
         lines.append("  ".join(filter(None, heading)))
         lines += [
-            f"  {row['rank']}. {' '.join(row['keywords'])} ({row['size']:,} posts, {row['trend']})"
+            f"  {row['rank']}. {row['label']} ({row['size']:,} posts, {row['trend']})"
             for row in ranked
         ]
     try:
@@ -37,22 +36,22 @@ def print_slots(stop: Event, topics: pa.Table) -> None:
         stop.set()
 
 
-def print_summary(folder: str, *, with_topics: bool) -> None:
+def print_summary(folder: str) -> None:
     manifest = read_manifest(folder)
-    if with_topics and (rows := _strongest(folder)):
+    if rows := _top_stories(folder):
         keyed, seconds = bool(manifest.settings["key_field"]), manifest.settings["timeslot"]
         terminal.print_table(
-            "The strongest topics, each at its peak",
-            ["Slot (UTC)", *["Key"] * keyed, "Topic", "Posts", "Keywords"],
+            "The top stories",
+            ["Began (UTC)", "Ended", *["Key"] * keyed, "Topic", "Posts", "Label"],
             (
                 [
-                    _when(row["slot_start"], seconds),
+                    *(_when(row[time], seconds) for time in ("began", "ended")),
                     *[row["key"]] * keyed,
                     str(row["topic_id"]),
                     row["size"],
-                    " ".join(row["keywords"]),
+                    row["label"],
                 ]
-                for row in rows
+                for row in sorted(rows, key=lambda row: (row["began"], row["topic_id"]))
             ),
         )
     if manifest.status == "stopped":
@@ -60,24 +59,12 @@ def print_summary(folder: str, *, with_topics: bool) -> None:
     terminal.print_outcome(folder, manifest.counts)
 
 
-def _strongest(folder: str) -> list[dict[str, Any]]:
+def _top_stories(folder: str) -> list[dict[str, Any]]:
+    order = [("score", "descending"), ("topic_id", "ascending")]
     parts = [
-        part.take(pc.sort_indices(part, [("score", "descending")])[: 50 * _SUMMARY_ROWS])
-        for part in read_parts(folder, "topics", _COLUMNS)
+        part.sort_by(order)[:_SUMMARY_ROWS] for part in read_parts(folder, "stories", _COLUMNS)
     ]
-    topics = pa.concat_tables(parts).sort_by([("score", "descending")])
-    # A stream's first slot has no past to be scored against, so its scores do not compare.
-    is_first = pc.equal(topics["slot_start"], pc.min(topics["slot_start"]))
-    opening, later = topics.filter(is_first), topics.filter(pc.invert(is_first))
-    best: dict[int, dict[str, Any]] = {}
-    for row in (later or opening)[: 20 * _SUMMARY_ROWS].to_pylist():
-        best.setdefault(row["topic_id"], row)
-    rows = list(best.values())[: _SUMMARY_ROWS - 1]
-    rows = rows[:_LIVE_TOPICS] + [
-        row for row in rows[_LIVE_TOPICS:] if row["score"] >= _LEAST_SHARE * rows[0]["score"]
-    ]
-    rows += opening[:1].to_pylist() if later else []
-    return sorted(rows, key=lambda row: (row["slot_start"], row["key"] or "", row["rank"]))
+    return pa.concat_tables(parts).sort_by(order)[:_SUMMARY_ROWS].to_pylist()
 
 
 def _when(start: datetime, timeslot: float) -> str:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from pipelines.local.clock import Clock
+from pipelines.local.growing import FinalExtent
 from stateful import snapshot
 from stateful.partitions import Partition
 from transforms import files
@@ -40,17 +41,15 @@ class InputPosition:
 
 @dataclass
 class Checkpoint:
-    """Final output is every part before number `part`, and the first `part_rows` of that one."""
-
     options: dict[str, Any]
     clock: Clock
     position: InputPosition = field(default_factory=InputPosition)
     detectors: dict[Partition, bytes] = field(default_factory=dict)
-    part: int = 0
-    part_rows: dict[str, int] = field(default_factory=dict)
+    extents: dict[str, FinalExtent] = field(default_factory=dict)  # of each dataset
     counts: dict[str, int] = field(default_factory=dict)
     skipped: dict[str, int] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    late: int = 0
 
 
 def _path(folder: str) -> str:
@@ -75,6 +74,11 @@ def load_checkpoint(folder: str) -> Checkpoint | None:
         stored["clock"] = Clock(**stored["clock"])
         stored["position"] = InputPosition(**stored["position"])
         stored["detectors"] = {Partition(*name): state for name, state in stored["detectors"]}
+        if "part" in stored:  # format 1 had one number for the parts of all datasets
+            part, rows = stored.pop("part"), stored.pop("part_rows")
+            names = ("topics", "assignments", "merges", "rejected")
+            stored["extents"] = {name: (part, rows.get(name, 0)) for name in names}
+        stored["extents"] = {name: FinalExtent(*pair) for name, pair in stored["extents"].items()}
         return Checkpoint(**stored)
     except (zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError, OSError, RuntimeError):
         raise UserError(

@@ -4,26 +4,20 @@ A commit writes the rows first and the checkpoint last. Whatever a crash leaves 
 checkpoint, resuming takes back before it writes the same rows again.
 """
 
-import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pipelines.local.checkpoint import Checkpoint, save_checkpoint
 from pipelines.local.feed import Barrier
-from pipelines.streaming.counts import RunCounts, stream_schemas
-from stateful.detector import DATASETS
+from pipelines.local.growing import FinalExtent, GrowingDataset
+from pipelines.streaming.counts import RunCounts
 from stateful.elements import PartitionOutput
-from transforms import files
-from transforms.errors import UserError
-from transforms.output.datasets import part_path, part_paths, read_part, write_part
 from transforms.output.manifest import Manifest, write_manifest
-
-# A part is written again with each commit until it has this many rows, so files stay few.
-PART_ROWS = 50_000
 
 
 class Ledger:
@@ -34,22 +28,30 @@ class Ledger:
         folder: str,
         checkpoint: Checkpoint,
         manifest: Manifest,
-        with_terms: bool,
+        schemas: Mapping[str, pa.Schema],
         on_topics: Callable[[pa.Table], None] | None = None,
     ) -> None:
         self._folder, self._checkpoint, self._manifest = folder, checkpoint, manifest
         self._on_topics = on_topics
-        self._datasets = list(stream_schemas(with_terms))
-        self._part, self._part_rows = checkpoint.part, checkpoint.part_rows
-        self._open_part = self._final_rows_of_open_part()
-        self._taken_back = False
+        self._datasets = {
+            name: GrowingDataset(folder, name, schema, checkpoint.extents.get(name, FinalExtent()))
+            for name, schema in schemas.items()
+        }
+        self._open_stories: list[pa.Table] = []
         self._outputs: list[PartitionOutput] = []
         self._answers = 0
         self._thread = ThreadPoolExecutor(1, "ledger")
         self._writing: Future[None] | None = None
         self.counts = RunCounts(
-            Counter(checkpoint.counts), Counter(checkpoint.skipped), list(checkpoint.warnings)
+            Counter(checkpoint.counts),
+            Counter(checkpoint.skipped),
+            list(checkpoint.warnings),
+            checkpoint.late,
         )
+
+    def create_datasets(self) -> None:
+        for dataset in self._datasets.values():
+            dataset.add([])
 
     def receive(self, output: PartitionOutput) -> None:
         self._outputs.append(output)
@@ -81,28 +83,20 @@ class Ledger:
         self.wait()
 
     def _write(self, barrier: Barrier | None, outputs: list[PartitionOutput]) -> None:
-        new = {"rejected": barrier.rejected if barrier else []}
-        for name in reversed(DATASETS):
-            found = (getattr(output.rows, name) for output in outputs)
-            new[name] = [table for table in found if table]
+        new: dict[str, list[pa.Table]] = {name: [] for name in self._datasets}
         for output in outputs:
             self.counts.add_rows(output.rows)
+            for name, table in output.rows.tables.items():
+                new[name].append(table)
         if barrier:
+            new["rejected"] = barrier.rejected
             self.counts.add_unused(sum(map(len, barrier.rejected)), barrier.skipped)
-
-        if not self._taken_back:
-            self._take_back()
-        if barrier is None or self._part_is_full:
-            self._part, self._open_part = self._part + 1, {}
-        for name, tables in new.items():
-            if tables:
-                earlier = [self._open_part[name]] if name in self._open_part else []
-                rows = pa.concat_tables([*earlier, *tables])
-                self._open_part[name] = rows.combine_chunks() if len(rows) < PART_ROWS else rows
-                write_part(self._folder, name, _name(self._part), self._open_part[name])
-        self._part_rows = {name: len(table) for name, table in self._open_part.items()}
-        if self._part_is_full:
-            self._open_part = {}
+            self._update_open_stories(outputs, new)
+        for name, dataset in self._datasets.items():
+            if barrier:
+                dataset.add(new[name], self._open_stories if name == "stories" else [])
+            else:
+                dataset.add([], new[name])
         if self._on_topics and new["topics"]:
             self._on_topics(pa.concat_tables(new["topics"]))
         if barrier and barrier.saves:
@@ -110,9 +104,19 @@ class Ledger:
         elif not self._checkpoint.counts:  # the report needs the settings
             write_manifest(self._folder, self._manifest)
 
-    @property
-    def _part_is_full(self) -> bool:
-        return max(self._part_rows.values(), default=0) >= PART_ROWS
+    def _update_open_stories(
+        self, outputs: list[PartitionOutput], new: dict[str, list[pa.Table]]
+    ) -> None:
+        """Take the new list, or else strike from the old one those that have ended or merged."""
+        lists = [output.open_stories for output in outputs if output.open_stories is not None]
+        if lists:
+            self._open_stories = [table for tables in lists for table in tables]
+            return
+        for gone in (*new["stories"], *new["merges"]):
+            self._open_stories = [
+                table.filter(pc.invert(pc.is_in(table["topic_id"], gone["topic_id"])))
+                for table in self._open_stories
+            ]
 
     def _save(self, barrier: Barrier, outputs: list[PartitionOutput]) -> None:
         checkpoint = replace(
@@ -120,39 +124,12 @@ class Ledger:
             clock=barrier.clock,
             position=barrier.position,
             detectors={each.partition: each.saved for each in outputs if each.saved},
-            part=self._part,
-            part_rows=self._part_rows,
+            extents={name: dataset.extent for name, dataset in self._datasets.items()},
             counts=dict(self.counts.outcomes),
+            late=self.counts.late,
             skipped=dict(self.counts.skipped),
             warnings=list(self.counts.warnings),
         )
         save_checkpoint(self._folder, checkpoint)
         write_manifest(self._folder, self.counts.fill(self._manifest))
         self._checkpoint = replace(checkpoint, detectors={})
-
-    def _final_rows_of_open_part(self) -> dict[str, pa.Table]:
-        tables = {}
-        for name, rows in self._checkpoint.part_rows.items():
-            path = part_path(self._folder, name, _name(self._checkpoint.part))
-            try:
-                tables[name] = read_part(path).slice(0, rows)
-            except (FileNotFoundError, pa.ArrowInvalid):
-                tables[name] = pa.table({})
-            if len(tables[name]) < rows:
-                raise UserError(f"{path} is missing or damaged. Restore it, or start a new run.")
-        return tables
-
-    def _take_back(self) -> None:
-        """Remove the provisional rows, and any that a crash left uncommitted."""
-        self._taken_back, last = True, self._checkpoint.part
-        for name in self._datasets:
-            for path in part_paths(self._folder, name):
-                number = re.search(r"part-(\d+)\.parquet$", path)
-                if number and int(number[1]) == last and name in self._open_part:
-                    write_part(self._folder, name, _name(last), self._open_part[name])
-                elif not number or int(number[1]) >= last:
-                    files.delete(path)
-
-
-def _name(part: int) -> str:
-    return f"{part:06}"

@@ -38,8 +38,9 @@ class Router:
             if not (ends or batch.barrier or partition in shares):
                 continue
             saves = batch.barrier is not None and batch.barrier.saves and not ends
+            lists_stories = saves and batch.input_end is None  # at the end, all are written anyway
             restored = self.restored.pop(partition, None)
-            tick = Tick(number, batch.watermark, batch.in_order, restored, saves)
+            tick = Tick(number, batch.watermark, batch.in_order, restored, saves, lists_stories)
             yield partition, Delivery(shares.get(partition), batch.input_end, tick)
             self.sent += 1
             ticks[partition] += 1

@@ -18,15 +18,17 @@ from pipelines.streaming.sorting import SortedInput
 from stateful import snapshot
 from stateful.dates import believable, bulk_of
 from stateful.detect_topics import Extent, RouteTables
-from stateful.detector import DATASETS, DetectedRows
 from stateful.elements import PartitionOutput
 from stateful.plan import Plan
+from stateful.rows import DetectedRows
 from transforms import files
 from transforms.output.datasets import write_part
 from transforms.output.folder import SCRATCH
 from transforms.sources import ReadOptions, Split, times_of
 from transforms.sources.ordering.external_sort import Staged, load_batch, stage_split
 from transforms.sources.ordering.runs import SortedRun
+
+_COUNTED = {"assignments": ["reason", "late"], "topics": ["slot_end", "slot_posts", "key"]}
 
 
 def sort_on_cluster(
@@ -97,11 +99,10 @@ def _summary_path(scratch: str, number: int) -> str:
 
 def _write(part: PartitionOutput, folder: str) -> None:
     """A retry gives the same outputs again, so their names make it harmless."""
-    rows, name = part.rows, f"{part.partition.first_topic:016x}-{part.number:06}"
-    for dataset in DATASETS:
-        if table := getattr(rows, dataset):
-            write_part(folder, dataset, name, table)
-    reasons = rows.assignments.select(["reason"]) if rows.assignments else None
-    summary = replace(rows, assignments=reasons, merges=None)
+    tables, name = part.rows.tables, f"{part.partition.first_topic:016x}-{part.number:06}"
+    for dataset, table in tables.items():
+        write_part(folder, dataset, name, table)
+    counted = {name: tables[name].select(used) for name, used in _COUNTED.items() if name in tables}
+    summary = replace(part.rows, tables=counted)
     path = files.join(folder, SCRATCH, "summaries", name)
     files.write_atomically(path, snapshot.encode(vars(summary)))

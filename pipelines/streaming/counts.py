@@ -5,24 +5,25 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from stateful.detector import REASONS, DetectedRows, assignments_schema
 from stateful.posts import BEGINNING
+from stateful.rows import REASONS, DetectedRows
 from transforms.corpus.survey import shared_id_warning
 from transforms.feedback import log
 from transforms.output import schemas
 from transforms.output.manifest import Manifest
 
 _OUTCOMES = ("clustered", *filter(None, REASONS), "rejected", "skipped")
+_LATE_WARNING = (
+    "Some posts came after their slot had been reported, so its rows in topics/ lack them. They "
+    "are clustered, marked `late`, and counted in their own slots in timeline/ and in stories/."
+)
 
 
 def stream_schemas(with_terms: bool, kept: Iterable[str] = ()) -> dict[str, pa.Schema]:
-    return {
-        "topics": schemas.STREAM_TOPICS,
-        "assignments": assignments_schema(with_terms, kept),
-        "merges": schemas.MERGES,
-        "rejected": schemas.REJECTED,
-    }
+    assignments = schemas.stream_assignments(with_terms, kept)
+    return schemas.STREAM_DATASETS | {"assignments": assignments, "rejected": schemas.REJECTED}
 
 
 @dataclass
@@ -30,21 +31,24 @@ class RunCounts:
     outcomes: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
     warnings: list[str] = field(default_factory=list)
+    late: int = 0  # among the clustered
     tuned: dict[str, float | None] = field(
         default_factory=dict
     )  # as the last slot's largest key had it
     _latest: tuple[int, int, str] = (BEGINNING, 0, "")
 
     def add_rows(self, rows: DetectedRows) -> None:
-        if rows.assignments:
-            for row in rows.assignments["reason"].value_counts().to_pylist():
+        if assignments := rows.tables.get("assignments"):
+            for row in assignments["reason"].value_counts().to_pylist():
                 self.outcomes[row["values"] or "clustered"] += row["counts"]
-        if rows.shared_id is not None and not self.warnings:
-            self.warnings.append(shared_id_warning(rows.shared_id))
-            log.warning(self.warnings[0])
-        if rows.topics:
-            self._latest = max(self._latest, _recency(rows.topics))
-            if self._latest == _recency(rows.topics):
+            self.late += pc.sum(assignments["late"]).as_py()
+        if rows.shared_id is not None and set(self.warnings) <= {_LATE_WARNING}:
+            self._warn(shared_id_warning(rows.shared_id))
+        if self.late and _LATE_WARNING not in self.warnings:
+            self._warn(_LATE_WARNING)
+        if topics := rows.tables.get("topics"):
+            self._latest = max(self._latest, _recency(topics))
+            if self._latest == _recency(topics):
                 self.tuned = rows.tuned
 
     def add_unused(self, rejected: int, skipped: Mapping[str, int]) -> None:
@@ -58,8 +62,13 @@ class RunCounts:
             counts={"read": self.outcomes.total()}
             | {name: self.outcomes[name] for name in _OUTCOMES},
             skipped=dict(sorted(self.skipped.items())),
+            metrics=manifest.metrics | {"late_posts": self.late},
             warnings=self.warnings,
         )
+
+    def _warn(self, warning: str) -> None:
+        self.warnings.append(warning)
+        log.warning(warning)
 
 
 def _recency(topics: pa.Table) -> tuple[int, int, str]:

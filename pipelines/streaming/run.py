@@ -155,8 +155,9 @@ class StreamRun:
             from pipelines.local.resuming import file_chunks, live_chunks
             from pipelines.local.routing import Router
             from pipelines.local.steps import LocalSteps
+            from pipelines.local.upgrading import upgraded_states
+            from pipelines.streaming.counts import stream_schemas
             from stateful.dates import bulk_of
-            from stateful.migration import migrated
             from transforms.text import tokenize
 
             tokenize(pa.array(["#loads the kernels"]), self.choices.text)
@@ -167,7 +168,10 @@ class StreamRun:
         start = replace(
             start, options=choices.given, clock=replace(start.clock, lateness=choices.lateness)
         )
-        ledger = Ledger(self.folder, start, self.manifest, plan.with_terms, self.on_topics)
+        schemas = stream_schemas(plan.with_terms, plan.kept)
+        ledger = Ledger(self.folder, start, self.manifest, schemas, self.on_topics)
+        if posts is None and not self.checkpoint:
+            ledger.create_datasets()
 
         bulk = None if posts is None else bulk_of(posts.times) if posts.count else (0, 0)
         feed = Feed.after(start, plan, bulk, self.stop)
@@ -177,7 +181,7 @@ class StreamRun:
         else:
             path, total = self.options.input[0], None
             chunks = live_chunks(path, choices.reading, self.options.follow, feed.position)
-        restored = {name: migrated(state, plan) for name, state in start.detectors.items()}
+        restored = upgraded_states(self.folder, start, plan)
         return LocalSteps(feed.batches(chunks), Router(plan, restored), ledger, total)
 
     def _unread_files(self) -> tuple[list[Split], dict[str, str]]:

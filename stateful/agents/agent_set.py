@@ -2,28 +2,22 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stateful.agents import index as kernels
 from stateful.agents.exchange import Limits, Window, regroup, score_members, survivors, unfit_posts
-from stateful.agents.index import AGENT, NO_AGENT, POSTING, TERM, TOTALS, Index
+from stateful.agents.index import AGENT, POSTING, TERM, TOTALS, Index
 from stateful.agents.tuning import Tuning, imagined_agents
 from stateful.memory.bags import sum_bags
-from stateful.memory.held import HeldPosts, grown
+from stateful.memory.held import NO_AGENT, HeldPosts, grown
 from stateful.memory.past import Past
 from stateful.settings import Settings
+from stateful.stories.model import BACKGROUND_PRIOR
 
 # A rebuild takes at most 2.5 places for each entry in the window, and doubling lists 8 more.
 _POSTINGS_PER_ENTRY = 11
-
-
-class Merge(NamedTuple):
-    topic: int
-    into: int
-    born: int  # when `into` was founded
 
 
 def _empty_index() -> Index:
@@ -46,7 +40,7 @@ class AgentSet:
     # The window as the last exchange left it. Tuning moves only then, so batches cannot show.
     tuned_posts: int = 0
     tuned_terms: int = 0
-    initial_topics: list[int] = field(default_factory=list)
+    initial_agents: list[int] = field(default_factory=list)
 
     @property
     def tuning(self) -> Tuning:
@@ -55,6 +49,17 @@ class AgentSet:
     @property
     def oldest_time(self) -> int | None:
         return int(self.held.posts[self.start]["time"]) if self.start < self.end else None
+
+    @property
+    def living(self) -> NDArray[np.int64]:
+        """The ids of the agents that hold posts."""
+        agents = self.index.agents[: self.index.totals[0]["agents"]]
+        return agents["id"][agents["size"] > 0]
+
+    def log_rarities(self) -> NDArray[np.float64]:
+        """As `Mixture.log_rarities`, with the number of agents that hold a term as its count."""
+        total = np.log(BACKGROUND_PRIOR + self.tuned_terms)
+        return total - np.append(self.index.terms["log_df"], 0)
 
     def make_room(self, terms: int) -> None:
         self.index = self.index._replace(terms=grown(self.index.terms, terms))
@@ -70,7 +75,7 @@ class AgentSet:
             first += 1
         self._assign(np.arange(first, end))
 
-    def exchange(self, now: int) -> list[Merge]:
+    def exchange(self, now: int) -> None:
         """Evict old posts, let every agent give up its outliers, merge twins, and reassign."""
         stale_from = self.start
         self._evict(now)
@@ -78,18 +83,15 @@ class AgentSet:
         score_members(self.index, window, self.scratch)
         outliers = self._unfit(Limits(tuned.outliers.least_similarity, tuned.outliers.crowding))
 
-        merges = []
         if tuned.merge_similarity is not None:
             survivor = survivors(self.index, window.vectors, tuned.merge_similarity)
             for agent in np.flatnonzero(survivor != np.arange(len(survivor))).tolist():
                 self._move(window.groups.of(agent), survivor[agent])
                 gone, kept = self.index.agents[agent], self.index.agents[survivor[agent]]
                 kept["weight"] += gone["weight"]
-                merges.append(Merge(int(gone["topic"]), int(kept["topic"]), int(kept["born"])))
 
         self._move(outliers, NO_AGENT)
         self._assign(outliers)
-        return merges
 
     def fade(self, arrivals: int) -> None:
         """Lower every weight. An agent that becomes too light goes, with its posts."""
@@ -101,9 +103,10 @@ class AgentSet:
     def discount(self, past: Past) -> None:
         """Lower the idf of the words that the stream always carries."""
         terms = self.index.terms[: len(past.roots)]
-        self.index.totals["prior"], prior = imagined_agents(past.shares(len(terms)), past.posts)
-        terms["prior"] = prior
-        terms["log_df"] = terms["log_prior"] = np.log1p(terms["prior"])
+        known = np.flatnonzero((past.roots[: len(terms)] > 0) | (terms["prior"] > 0))
+        self.index.totals["prior"], prior = imagined_agents(past.shares(known), past.posts)
+        terms["prior"][known] = prior
+        terms["log_df"][known] = terms["log_prior"][known] = np.log1p(prior.astype(np.float32))
         self._rebuild(self.start)
 
     def members(self) -> NDArray[np.int64]:
@@ -141,13 +144,13 @@ class AgentSet:
             settings.init_agents * settings.init_agent_cap
         )
         hand = deck[posts[post]["serial"]] // settings.init_agent_cap
-        self.initial_topics = self.initial_topics or [-1] * settings.init_agents
+        self.initial_agents = self.initial_agents or [-1] * settings.init_agents
         agents = self.index.agents[: self.index.totals[0]["agents"]]
-        holders = (agents["topic"] == self.initial_topics[hand]) & (agents["size"] > 0)
+        holders = (agents["id"] == self.initial_agents[hand]) & (agents["size"] > 0)
         agent = int(holders.argmax()) if holders.any() else len(agents)
         self._move(np.array([post]), agent)
         self.index.agents[agent]["weight"] += 1
-        self.initial_topics[hand] = int(posts[post]["topic"])
+        self.initial_agents[hand] = int(posts[post]["agent_id"])
 
     def _assign(self, chosen: NDArray[np.int64]) -> None:
         if len(chosen):

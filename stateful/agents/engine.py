@@ -2,41 +2,33 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass, field
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from stateful.agents.agent_set import AgentSet
 from stateful.agents.tuning import EXCHANGES_PER_WINDOW
-from stateful.memory.past import Past
-from stateful.memory.vocabulary import Vocabulary
+from stateful.books import Books, FinalRows
 from stateful.posts import BEGINNING, END
-from stateful.ranking import slots
-from stateful.ranking.slots import Slot, describe
+from stateful.ranking.slots import Slot
 from stateful.settings import microseconds, next_boundary
 
-
-@dataclass
-class FinalRows:
-    """What has become final. `posts` continues, in order, from those of the last `FinalRows`."""
-
-    topics: list[dict[str, Any]] = field(default_factory=list)
-    merges: list[dict[str, int]] = field(default_factory=list)
-    posts: list[NDArray[np.void]] = field(default_factory=list)
+# A slot that ends with this share of a review's posts waiting gets that review early.
+EARLY_REVIEW_SHARE = 1 / 4
 
 
 @dataclass
 class Engine:
     """Everything is decided by the posts' order and times, never by how they were batched."""
 
-    agents: AgentSet
-    vocabulary: Vocabulary = field(default_factory=Vocabulary)
-    past: Past = field(default_factory=Past)
-    slot: Slot | None = None
-    last_slot: Slot | None = None
+    books: Books
     now: int = BEGINNING  # the time of the last post or boundary
-    tuned: dict[str, Any] = field(default_factory=dict)  # the values in use as the last slot closed
+    tuned: dict[str, float | None] = field(default_factory=dict)  # as the last slot closed
+
+    @property
+    def agents(self) -> AgentSet:
+        return self.books.agents
+
+    @property
+    def slot(self) -> Slot | None:
+        return self.books.slot
 
     @property
     def exchange_due(self) -> int | None:
@@ -60,23 +52,26 @@ class Engine:
 
     def take_posts(self, final: FinalRows) -> None:
         """Cluster the posts that were appended to `agents.held`."""
-        agents = self.agents
-        while agents.end < len(agents.held.posts):
-            time = int(agents.held.posts[agents.end]["time"])
+        agents, stories, held = self.agents, self.books.stories, self.agents.held
+        while agents.end < len(held.posts):
+            time = int(held.posts["time"][agents.end])
             self.pass_time(time, final)
-            self.now = time
+            self.now, first = time, agents.end
             if self.slot is None:
-                span = microseconds(agents.settings.timeslot)
-                serial = int(agents.held.posts[agents.end]["serial"])
-                self.slot = Slot(time - time % span, next_boundary(time, span), serial, serial)
-            room = len(agents.held.posts)
+                self.books.open_slot(time, int(held.posts["serial"][first]))
+            room = len(held.posts)
             if not agents.settings.comm_int:
                 room = agents.tuning.exchange_posts - agents.arrivals
+            if stories:
+                room = min(room, stories.review_posts - self._unreviewed())
             if agents.oldest_time is None:
                 room = 1  # it sets the time of the next eviction
-            times = agents.held.posts["time"][agents.end : agents.end + room]
-            agents.assign_until(agents.end + bisect_left(times, self._next_due()))
-            self.now = int(agents.held.posts[agents.end - 1]["time"])
+            times = held.posts["time"][first : first + room]
+            agents.assign_until(first + bisect_left(times, self._next_due()))
+            self.now = int(held.posts["time"][agents.end - 1])
+            if stories:
+                stories.place(held, first, agents.end)
+                self._review_if_waiting(1, final)
             if not agents.settings.comm_int and agents.arrivals >= agents.tuning.exchange_posts:
                 self._boundary(final, exchange=True, closes=False)
 
@@ -88,21 +83,19 @@ class Engine:
             exchange = due % microseconds(comm_int) == 0 if comm_int else due == self.eviction_due
             self._boundary(final, exchange, closes=bool(self.slot and self.slot.end == due))
 
-    def close_early(self, time: int, final: FinalRows) -> None:
-        """Report the open slot at the end of the input, without fading it through to its end."""
+    def finish(self, time: int, final: FinalRows) -> None:
+        """End the input: report the open slot, without fading it through to its end."""
         if self.slot:
-            self.now = (
-                self.exchange_due if self.agents.settings.comm_int and self.exchange_due else time
-            )
+            self._review_if_waiting(0, final)
+            is_timed = self.agents.settings.comm_int and self.exchange_due
+            self.now = self.exchange_due or time if is_timed else time
             self._boundary(final, exchange=True, closes=True)
+        self.books.archive(self.agents.living[:0], self.now, final)
 
     def release(self) -> None:
-        """Let go of the posts that are neither in the window nor in the open slot."""
+        """Let go of the posts that are of no more use."""
         agents = self.agents
-        unused = min(
-            agents.start, agents.held.position(self.slot.first) if self.slot else agents.end
-        )
-        if unused:
+        if unused := self.books.first_needed:
             agents.held.drop_first(unused)
             agents.start -= unused
             agents.end -= unused
@@ -113,50 +106,35 @@ class Engine:
 
     def _boundary(self, final: FinalRows, exchange: bool, closes: bool) -> None:
         """Evict, exchange, report the slot, fade. The end of a slot alone brings no fading."""
-        agents, arrivals = self.agents, self.agents.arrivals
+        agents, books, arrivals = self.agents, self.books, self.agents.arrivals
         self_timed = not agents.settings.comm_int
         if closes and self_timed and arrivals >= agents.tuning.early_exchange_posts:
             exchange = True
         is_fresh = exchange or not self_timed
         if is_fresh:
-            self._exchange(final)
+            agents.exchange(self.now)
         if self.slot and closes:
-            final.posts.append(self.slot.settle(agents, agents.end).copy())
-            if self.last_slot:
-                self.last_slot.recount()
-            final.topics += describe(
-                self.slot, self.last_slot, self.now, agents, self.past, self.vocabulary
+            # Once the slot is written, a burst's posts could no longer leave their story.
+            has_burst = books.stories and books.stories.has_burst(
+                agents.held, agents.end, agents.scratch
             )
-            if is_fresh and not agents.settings.paper_method:
-                agents.discount(self.past)
-            self.slot, self.last_slot = None, self.slot
+            self._review_if_waiting(0 if has_burst else EARLY_REVIEW_SHARE, final)
+            if books.close_slot(self.slot, self.now, final) and is_fresh and books.stories:
+                agents.discount(books.past)
             self.tuned = agents.tuning.as_used(self.now - (agents.oldest_time or self.now))
-        elif (
-            self.slot
-            and agents.start - agents.held.position(self.slot.settled) >= slots.SAMPLE_POSTS
-        ):
-            self._thin(self.slot, final)
+        elif self.slot:
+            books.thin_if_crowded(self.slot, self.now, final)
         if exchange:
             agents.fade(arrivals)
 
-    def _exchange(self, final: FinalRows) -> None:
-        merges = self.agents.exchange(self.now)
-        if not merges:
-            return
-        time = min(self.now, self.slot.end - 1) if self.slot else self.now
-        final.merges += [{"time": time, "topic_id": m.topic, "merged_into": m.into} for m in merges]
-        if self.slot:
-            self.slot.merges += merges
-        if self.last_slot:
-            self.last_slot.merges += merges
+    def _unreviewed(self) -> int:
+        stories = self.books.stories
+        return self.agents.end - self.agents.held.position(stories.unreviewed) if stories else 0
 
-    def _thin(self, slot: Slot, final: FinalRows) -> None:
-        """Settle a crowded slot's evicted posts and keep only a sample, so memory stays bounded."""
-        agents = self.agents
-        final.posts.append(slot.settle(agents, agents.start).copy())
-        while (slot.settled - slot.first) // slot.stride >= slots.SAMPLE_POSTS:
-            slot.stride *= 2
-        sample = slot.sample(agents, agents.start)
-        agents.held.keep(np.concatenate([sample, np.arange(agents.start, len(agents.held.posts))]))
-        agents.end -= agents.start - len(sample)
-        agents.start = len(sample)
+    def _review_if_waiting(self, share: float, final: FinalRows) -> None:
+        """Review the stories if this share of a review's posts, and at least one, is waiting."""
+        agents, stories = self.agents, self.books.stories
+        if stories and self._unreviewed() >= max(1, share * stories.review_posts):
+            settled = agents.held.position(self.slot.settled) if self.slot else agents.end
+            merges = stories.review(agents.held, settled, agents.end, agents.scratch)
+            self.books.note_merges(merges, self.now, final)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stateful.agents.index import NO_AGENT, TOLERANCE, Index, add_products, best_agent, norm
+from stateful.agents.index import TOLERANCE, Index, add_products, best_agent, norm
 from stateful.memory.bags import Bags, Groups, group_posts, strongest
+from stateful.memory.held import NO_AGENT
 from transforms.compiled import kernel
 
 # An agent is compared with others by its strongest terms, which have short postings.

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stateful.memory.bags import Bags
+from stateful.memory.held import NO_AGENT
 from transforms.compiled import kernel, kernel_with
 
-NO_AGENT = -1
 # Similarities this close are equal: only rounding can have made them differ.
 TOLERANCE = 1e-9
 
@@ -29,16 +29,11 @@ TERM = np.dtype(
 )
 POSTING = np.dtype([("agent", np.uint32), ("count", np.float32)])
 AGENT = np.dtype(
-    [(name, np.int64) for name in ("topic", "born", "size")]
+    [(name, np.int64) for name in ("id", "born", "size")]
     + [(name, np.float64) for name in ("weight", "squares", "squares_log", "squares_log2")]
 )
-# `topic` and `born` are those of the last agent that held the post, even once `agent` is none.
-POST = np.dtype(
-    [(name, np.int64) for name in ("serial", "time", "agent", "topic", "born")]
-    + [("score", np.float64)]
-)
 TOTALS = np.dtype(
-    [(name, np.int64) for name in ("agents", "living", "postings", "next_topic")]
+    [(name, np.int64) for name in ("agents", "living", "postings", "next_id")]
     + [("idf_base", np.float64), ("prior", np.float64)]
 )
 
@@ -166,12 +161,12 @@ def _join(index: Index, entries: NDArray[np.void], post: Any, number: int, live_
     """Put a post in an agent. The first unused number founds one."""
     agent, totals = index.agents[number], index.totals[0]
     if number == totals.agents:
-        agent.topic, agent.born = totals.next_topic, post.time
+        agent.id, agent.born = totals.next_id, post.time
         agent.size = agent.weight = agent.squares = agent.squares_log = agent.squares_log2 = 0
         totals.agents += 1
-        totals.next_topic += 1
+        totals.next_id += 1
     _shift(index, entries, number, np.int64(1), live_idf)
-    post.agent, post.topic, post.born = number, agent.topic, agent.born
+    post.agent, post.agent_id, post.born = number, agent.id, agent.born
 
 
 @kernel

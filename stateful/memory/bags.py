@@ -38,6 +38,10 @@ class Groups(NamedTuple):
     def of(self, group: int) -> NDArray[np.int64]:
         return self.members[self.offsets[group] : self.offsets[group + 1]]
 
+    def take(self, chosen: NDArray[np.int64]) -> "Groups":
+        offsets, positions = packed(self.offsets[chosen], self.offsets[chosen + 1])
+        return Groups(offsets, self.members[positions])
+
 
 @kernel
 def group_posts(posts: NDArray[np.int64], labels: NDArray[np.int64], count: int) -> Groups:
@@ -130,3 +134,18 @@ def strongest(
                 if found >= k:
                     least = values[best[row, k - 1]]
     return best
+
+
+@kernel
+def term_totals(
+    entries: NDArray[np.void], wanted: NDArray[np.void], counted: bool, scratch: NDArray[np.float32]
+) -> NDArray[np.float64]:
+    """For each wanted entry's term, the sum of its counts among `entries`, or else their number."""
+    totals = np.empty(len(wanted))
+    for entry in entries:
+        scratch[entry.term] += entry.count if counted else 1
+    for at, entry in enumerate(wanted):
+        totals[at] = scratch[entry.term]
+    for entry in entries:
+        scratch[entry.term] = 0
+    return totals

@@ -1,6 +1,7 @@
 """The posts that clustering and ranking still need: those of the window and of the open slot."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,50 +9,70 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from stateful.agents.index import NO_AGENT, POST
 from stateful.memory.bags import ENTRY, Bags
 
+NO_AGENT = NO_STORY = -1
+POST = np.dtype(
+    [
+        ("serial", np.int64),  # counts from the first post ever
+        ("time", np.int64),  # when it was clustered: its date, unless it came late or early
+        ("date", np.int64),
+        ("author", np.int64),  # a hash, or 0
+        ("agent", np.int64),  # the row of the agent that holds it
+        ("agent_id", np.int64),  # this and `born` are of the last agent that held it
+        ("born", np.int64),
+        ("score", np.float64),  # its cosine with that agent
+        ("story", np.int64),  # the row of its story, until its review
+        ("topic", np.int64),
+        ("fit", np.float64),  # how well it fits its topic, from 0 to 1
+    ]
+)
 _SPARE_CHUNKS, _CHUNK_ROWS = 64, 1_000
 
 
 @dataclass
 class HeldPosts:
-    """Three views of the same posts, in time order. A `serial` counts from the first ever."""
+    """The same posts as records and as bags of terms, in the order of their serials."""
 
     posts: NDArray[np.void] = field(default_factory=lambda: np.empty(0, POST))
     bags: Bags = field(default_factory=lambda: Bags(np.zeros(1, np.int64), np.empty(0, ENTRY)))
-    texts: pa.Table = field(default_factory=lambda: pa.table({"text": pa.array([], pa.string())}))
     total: int = 0
 
     def position(self, serial: int) -> int:
         """Where the post with this serial is, or else the next one held."""
+        place = len(self.posts) - (
+            self.total - serial
+        )  # right, unless a later one has been dropped
+        if place == len(self.posts) or (place >= 0 and self.posts["serial"][place] == serial):
+            return place
         return bisect_left(self.posts["serial"], serial)
 
-    def append(self, times: NDArray[np.int64], bags: Bags, texts: pa.Table) -> None:
-        posts = np.zeros(len(times), POST)
-        posts["serial"] = self.total + np.arange(len(times))
-        posts["time"], posts["agent"] = times, NO_AGENT
-        self.total += len(times)
-        self.posts = _extended(self.posts, posts)
+    def append(self, bags: Bags, **columns: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Take posts with their `time`, `date` and `author`, and return their serials."""
+        posts = np.zeros(len(bags.offsets) - 1, POST)
+        posts["serial"] = serials = self.total + np.arange(len(posts))
+        posts["agent"], posts["story"] = NO_AGENT, NO_STORY
+        for name, values in columns.items():
+            posts[name] = values
+        self.total += len(posts)
+        self.posts = extended(self.posts, posts)
         self.bags = Bags(
-            _extended(self.bags.offsets, self.bags.offsets[-1] + bags.offsets[1:]),
-            _extended(self.bags.entries, bags.entries),
+            extended(self.bags.offsets, self.bags.offsets[-1] + bags.offsets[1:]),
+            extended(self.bags.entries, bags.entries),
         )
-        self.texts = stacked(self.texts, texts)
+        return serials
 
     def drop_first(self, count: int) -> None:
         offsets, entries = self.bags
         self.posts = self.posts[count:]
         self.bags = Bags(offsets[count:] - offsets[count], entries[offsets[count] :])
-        self.texts = self.texts.slice(count)
 
     def keep(self, chosen: NDArray[np.int64]) -> None:
         self.posts = self.posts.take(chosen)
         self.bags = self.bags.take(chosen)
-        self.texts = self.texts.take(chosen)
 
 
-def _extended(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
+def extended(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
     """`first` and then `second`, in the spare end of `first`'s own store while that lasts."""
     store, size = first.base, first.nbytes + second.nbytes
     if isinstance(store, np.ndarray) and store.dtype == np.uint8 and len(first):
@@ -65,11 +86,17 @@ def _extended(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
     return store[:size].view(first.dtype)
 
 
+def joined(parts: Sequence[NDArray[np.void]], kind: np.dtype) -> NDArray[np.void]:
+    """Concatenate records as bytes, which is many times faster."""
+    return np.concatenate([np.empty(0, np.uint8), *(p.view(np.uint8) for p in parts)]).view(kind)
+
+
 def grown(array: NDArray[Any], length: int, used: int | None = None) -> NDArray[Any]:
     """The array if it is long enough, or else its first `used` items followed by zeros."""
     if len(array) >= length:
         return array
-    longer, kept = np.zeros(length + length // 4, array.dtype), array[:used].view(np.uint8)
+    longer = np.zeros((length + length // 4, *array.shape[1:]), array.dtype)
+    kept = array[:used].view(np.uint8)
     longer.view(np.uint8)[: len(kept)] = kept
     return longer
 

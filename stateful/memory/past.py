@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 PAST_SLOTS, PAST_POSTS = 20, 5_000  # it reaches back about as far as the longer of these
+STEP_POSTS = 200  # smaller slots join the past several at a time
 # A term is forgotten once it adds less than this to the usual count of a slot.
 _FORGOTTEN_POSTS = 0.002
 
@@ -21,11 +22,10 @@ class Past:
     roots: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))
     posts: float = 0.0
 
-    def shares(self, terms: int) -> NDArray[np.float64]:
-        """For the first so many terms."""
-        shares = np.zeros(terms)
-        shares[: len(self.roots)] = self.roots[:terms] ** 2
-        return shares
+    def shares(self, terms: NDArray[np.integer]) -> NDArray[np.float64]:
+        if not len(self.roots):
+            return np.zeros(len(terms))
+        return self.roots.take(terms, mode="clip") ** 2 * (terms < len(self.roots))
 
     def add_slot(self, counts: NDArray[np.float64], posts: float) -> None:
         self.posts = self.posts * max(1 - 1 / PAST_SLOTS, 1 - posts / PAST_POSTS) + posts

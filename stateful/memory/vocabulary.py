@@ -19,6 +19,7 @@ class Vocabulary:
     words: pa.Array = field(default_factory=lambda: pa.array([], pa.string()))
     term_of_word: NDArray[np.uint32] = field(default_factory=lambda: np.empty(0, np.uint32))
     term_numbers: Numbering = field(default_factory=Numbering)
+    size_after_sweep: int = 0  # words and terms
 
     @property
     def term_hashes(self) -> NDArray[np.int64]:
@@ -44,4 +45,5 @@ class Vocabulary:
         self.words = self.words.filter(words)
         self.term_of_word = new_terms[self.term_of_word[words]]
         self.term_numbers = Numbering(self.term_hashes[terms])
+        self.size_after_sweep = len(self.words) + self.term_numbers.size
         return new_words, new_terms

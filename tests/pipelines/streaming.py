@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from examples import invented
 from pipelines import stream
+from stateful.rows import DATASETS
 
 POSTS = [{key: post[key] for key in ("id", "created_at", "text")} for post in invented.posts(0)][
     :1500
@@ -35,7 +36,7 @@ def run(source, folder, *flags):
 
 
 def output(folder):
-    names = ("topics", "assignments", "merges", "rejected")
+    names = (*DATASETS, "rejected")
     found = {name: pq.read_table(folder / name).to_pylist() for name in names}
     for row in found["rejected"]:
         del row["source"]

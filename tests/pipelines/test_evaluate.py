@@ -99,3 +99,11 @@ def test_a_mistake_gets_one_line(folder, file, capsys, option, rows, message):
     assert evaluate.main([folder, option, file(rows)]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
+
+
+def test_event_f1_follows_merges_and_counts_unlabelled_posts(folder, file, scores):
+    assign(folder, ("5", 1, None), ("6", 9, None), name="1")
+    write_rows(folder, "merges", schemas.MERGES, [{"topic_id": 9, "merged_into": 1}], "1")
+    found = scores(folder, "--labels", file([{"id": i, "label": x} for i, x in LABELS.items()]))
+    # Both flood posts are in a topic of four, and one of the two fire posts is alone.
+    assert found["labels"]["event_f1"] == pytest.approx((2 * 2 / (2 + 4) + 2 * 1 / (2 + 1)) / 2)

@@ -51,7 +51,7 @@ def test_slots_appear_while_the_pipe_is_open_and_a_pause_changes_nothing(expecte
             wait_for(lambda: written(folder) > start)  # noqa: B023
         assert len(pq.read_table(folder / "topics")) > 0
     assert output(folder) == expected
-    assert len(list(folder.glob("topics/*"))) == 2
+    assert len(list(folder.glob("topics/*"))) == 1
 
 
 def test_disorder_within_the_allowed_lateness_changes_nothing(expected, tmp_path):
@@ -78,19 +78,21 @@ def test_a_pipe_and_a_file_agree_on_a_post_with_an_odd_date(date, place, tmp_pat
     assert from_file["counts"]["late"] == 0
 
 
-def test_a_post_later_than_the_window_keeps_its_row(tmp_path):
+def test_a_post_later_than_the_window_is_clustered(tmp_path):
     with piped(tmp_path / "out", *SLOT, "--window", "10m") as send:
         send([*POSTS[1:1480], *POSTS[1481:], POSTS[0], POSTS[1480]])
-    reasons = {row["id"]: row["reason"] for row in output(tmp_path / "out")["assignments"]}
-    assert (reasons[POSTS[0]["id"]], reasons[POSTS[1480]["id"]]) == ("late", None)
+    rows = {row["id"]: row for row in output(tmp_path / "out")["assignments"]}
+    assert (rows[POSTS[0]["id"]]["late"], rows[POSTS[0]["id"]]["reason"]) == (True, None)
+    assert len(manifest(tmp_path / "out")["warnings"]) == 1
 
 
 def test_a_quiet_feed_still_gets_its_last_slot_closed(tmp_path):
     folder = tmp_path / "out"
     with piped(folder, "--timeslot", "500ms") as send:
-        send([POSTS[0] | {"created_at": datetime.now(UTC).isoformat()}])
-        wait_for(lambda: written(folder) == 1)
-        assert len(pq.read_table(folder / "topics")) == 1
+        now = datetime.now(UTC).isoformat()
+        send([POSTS[0] | {"id": name, "created_at": now} for name in "ab"])
+        wait_for(lambda: written(folder) == 2)
+        assert [len(pq.read_table(folder / name)) for name in ("topics", "stories")] == [1, 1]
 
 
 @pytest.mark.parametrize("again_from", [0, 800])

@@ -2,13 +2,15 @@ import errno
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from pipelines.local import feed, ledger
+import topictide
+from pipelines.local import feed, growing
 from pipelines.local.checkpoint import load_checkpoint
 from pipelines.streaming import sorting
 from tests.pipelines.streaming import (
@@ -43,7 +45,7 @@ def frequent_commits(monkeypatch):
     monkeypatch.setattr(runs, "_PAGE_ROWS", 100)
     monkeypatch.setattr(sorting, "BATCH_POSTS", 200)
     monkeypatch.setattr(feed, "COMMIT_RECORDS", 300)
-    monkeypatch.setattr(ledger, "PART_ROWS", 500)
+    monkeypatch.setattr(growing, "PART_ROWS", 500)
     # A second passes at each look at the clock, so only some commits bring a checkpoint.
     monkeypatch.setattr(feed, "time", SimpleNamespace(monotonic=count().__next__))
     monkeypatch.setattr(feed, "FILE_CHECKPOINT_SECONDS", 7)
@@ -165,13 +167,32 @@ def test_a_second_run_on_the_same_folder_is_refused(posts, tmp_path, capsys):
     assert contents(folder) == before
 
 
-def test_a_checkpoint_of_format_1_resumes(tmp_path):
-    """The stored run is of the first 40 invented posts. Never make it again: migrate it."""
+@pytest.mark.parametrize("name", ["run_format_1.zip", "run_format_1_paper.zip"])
+def test_a_run_of_format_1_resumes(name, tmp_path):
+    """The stored runs are of the first 40 invented posts. Never make them again: migrate them."""
     folder = tmp_path / "out"
-    shutil.unpack_archive(Path(__file__).with_name("run_format_1.zip"), folder)
-    before = output(folder)
-    found = run(write(tmp_path / "next.jsonl", POSTS[40:80]), folder, "--resume")
-    assert [row["id"] for row in found["assignments"]] == [post["id"] for post in POSTS[:80]]
-    assert found["topics"][0] == before["topics"][0]
-    old_topics = {row["topic_id"] for row in before["assignments"]}
-    assert old_topics & {row["topic_id"] for row in found["assignments"][40:]}
+    shutil.unpack_archive(Path(__file__).with_name(name), folder)
+    before = topictide.open_run(folder)
+    source = write(tmp_path / "next.jsonl", POSTS[40:400])
+    found = run(source, folder, "--resume")
+    assert [row["id"] for row in found["assignments"]] == [post["id"] for post in POSTS[:400]]
+    assert found["topics"][0] == before.topics.to_pylist()[0]
+    assert found["topics"][-1]["headline"]
+    assert run(source, folder, "--resume") == found
+
+    after = topictide.open_run(folder)
+    sizes = Counter(after.assignments["topic_id"].to_pylist())
+    assert after.stories["size"].to_pylist() == [
+        sizes[t.as_py()] for t in after.stories["topic_id"]
+    ]
+    assert sum(after.timeline["posts"].to_pylist()) == sum(after.stories["size"].to_pylist()) > 0
+    old = set(before.assignments["topic_id"].to_pylist()[:10])
+    new = {row["topic_id"] for row in found["assignments"][40:]}
+    if "paper" in name:
+        flags = "--preset", "paper-covid", "--timeslot", "2m"
+        whole = run(write(tmp_path / "all.jsonl", POSTS[:400]), tmp_path / "whole", *flags)
+        assert found["assignments"][40:] == whole["assignments"][40:]
+        assert old & new
+    else:
+        assert max(old) < min(new)
+        assert old & {row["agent_id"] for row in found["assignments"][40:]}

@@ -15,6 +15,7 @@ from apache_beam.testing.util import assert_that, equal_to
 from apache_beam.transforms.window import FixedWindows, TimestampedValue
 
 from pipelines import stream
+from stateful.rows import DATASETS
 from transforms.output.datasets import read_dataset
 
 START = 1_700_002_800  # on the hour
@@ -60,8 +61,8 @@ def local_run(folder, rows, *flags):
     """The rows of each dataset, as the command gives them."""
     source, output = write_lines(folder / "posts.jsonl", rows), str(folder / "run")
     stream.run(stream.build_parser().options(["--input", source, "--output", output, *flags]))
-    names = ("topics", "assignments", "merges")
-    return {name: in_any_order(read_dataset(output, name).to_pylist()) for name in names}
+
+    return {name: in_any_order(read_dataset(output, name).to_pylist()) for name in DATASETS}
 
 
 def streaming_pipeline():

@@ -24,7 +24,7 @@ from transforms.output.datasets import read_dataset
 
 ROOT = Path(__file__).parents[2]
 DATASETS = {
-    stream: ("topics", "assignments", "merges", "rejected"),
+    stream: ("topics", "assignments", "merges", "rejected", "stories", "timeline"),
     lda: ("topics", "assignments", "itemsets", "rejected"),
     mfw: ("topics", "assignments", "itemsets", "rejected"),
 }
@@ -105,7 +105,7 @@ def test_workers_in_processes_of_their_own(posts, tmp_path, runner_flags, monkey
 def test_a_mistake_found_on_a_worker_is_one_line(tmp_path, runner_flags):
     source = write_lines(tmp_path / "few.jsonl", invented.documents()[:5])
     command = [sys.executable, "-m", "pipelines.lda", "--input", source]
-    command += ["--output", str(tmp_path / "run")]
+    command += ["--output", str(tmp_path / "run"), "--topics", "20"]
     here, there = (
         subprocess.run(command + flags, cwd=ROOT, capture_output=True, text=True, timeout=120)
         for flags in ([], runner_flags)

@@ -29,7 +29,7 @@ PATIENCE_SECONDS = 60
 
 class Feed(beam.DoFn, beam.RestrictionProvider):
     """An unbounded source. After each act of (posts, watermark, files) it stays open and silent
-    until so many files of topics have been written, which only a watermark timer can bring about.
+    until so many slots' assignments have been written, which only a timer can bring about.
     """
 
     def __init__(self, acts, folder):
@@ -53,7 +53,7 @@ class Feed(beam.DoFn, beam.RestrictionProvider):
         watermark=beam.DoFn.WatermarkEstimatorParam(ManualWatermarkEstimator.default_provider()),  # noqa: B008
     ):
         act = tracker.current_restriction().start
-        if act and len(list(Path(self._folder).glob("*/topics-*"))) < self._acts[act - 1][2]:
+        if act and len(list(Path(self._folder).glob("*/assignments-*"))) < self._acts[act - 1][2]:
             if time.time() > self._deadline:
                 raise TimeoutError(f"No slot was closed after act {act}.")
         elif not tracker.try_claim(act) or act == len(self._acts):
@@ -81,10 +81,9 @@ def test_watermark_timers_close_slots_while_the_source_is_open(reset_every, tmp_
         feed = pipeline | beam.Impulse() | beam.ParDo(Feed(acts, tmp_path))
         assert not feed.is_bounded
         found = Collected(feed | DetectTopics(window=60, reset_every=reset_every), tmp_path)
-    slots = sorted((row["slot_start"], row["size"]) for row in found["topics"])
-    assert slots == [(date(0), 2), (date(60), 1), (date(960), 1)]
-    reasons = {row["id"]: row["reason"] for row in found["assignments"]}
-    assert reasons == {"1": None, "2": None, "3": None, "quick": None, "late": "late"}
+    assert [(row["slot_start"], row["size"]) for row in found["topics"]] == [(date(0), 2)]
+    late = {row["id"]: row["late"] for row in found["assignments"] if row["topic_id"] is not None}
+    assert late == {"1": False, "2": False, "3": False, "quick": False, "late": True}
 
 
 def test_an_unbounded_slots_rows_are_in_time_for_a_window_of_that_slot(tmp_path, runner_flags):

@@ -156,7 +156,7 @@ class Default(Paper):
 
     def __init__(self, settings):
         super().__init__(settings)
-        self.roots, self.past_posts, self.seen = Counter(), 0.0, []
+        self.roots, self.past_posts, self.unseen = Counter(), 0.0, []
         self.fix_idf()
 
     def bag(self, text):
@@ -201,13 +201,16 @@ class Default(Paper):
             oldest = min(groups[agent], key=lambda other: other.topic)
             if oldest is not agent:
                 self.merges.append((agent.topic, oldest.topic))
-                for post in agent.posts + self.in_slot:
-                    post.topic = oldest.topic if post.topic == agent.topic else post.topic
+                for post in agent.posts:
+                    post.topic = oldest.topic
                 oldest.posts, agent.posts = oldest.posts + agent.posts, []
                 oldest.weight += agent.weight
 
     def report(self):
-        copies = Counter(frozenset(post.terms) for post in self.in_slot)
+        self.unseen += self.in_slot
+        if len(self.unseen) < 200:
+            return
+        copies, self.unseen = Counter(frozenset(post.terms) for post in self.unseen), []
         shares = {terms: 1 + math.log2(count) for terms, count in copies.items()}
         length = sum(len(terms) * share for terms, share in shares.items()) / sum(shares.values())
         votes = {terms: share * min(1, length / len(terms)) for terms, share in shares.items()}

@@ -7,7 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from stateful.detector import TopicDetector
+from stateful.plan import Plan
 from stateful.posts import Posts
+from stateful.rows import DATASETS
 from stateful.settings import SECOND
 from stateful.state import PartitionState
 from transforms.output.schemas import TIME
@@ -46,7 +48,7 @@ def as_posts(posts, first_id=0):
 
 
 def start(settings):
-    return PartitionState(TopicDetector.start(settings))
+    return PartitionState(TopicDetector.start(Plan(settings, TEXT)))
 
 
 def detect(posts, settings, batch=10**9, between=lambda state: state):
@@ -60,13 +62,8 @@ def detect(posts, settings, batch=10**9, between=lambda state: state):
 
 
 def collect(findings):
-    findings = list(findings)
+    tables = [pair for rows in findings for pair in rows.tables.items()]
     return {
-        name: [
-            row
-            for each in findings
-            if getattr(each, name)
-            for row in getattr(each, name).to_pylist()
-        ]
-        for name in ("topics", "assignments", "merges")
+        name: [row for other, table in tables if other == name for row in table.to_pylist()]
+        for name in DATASETS
     }

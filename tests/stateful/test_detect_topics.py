@@ -1,5 +1,6 @@
 import json
 import random
+from operator import itemgetter
 
 import apache_beam as beam
 import pytest
@@ -79,7 +80,11 @@ def test_an_unbounded_input_out_of_order_gives_the_commands_output(case, tmp_pat
     # An endless stream runs its last slot out, as a file does when a later post follows.
     expected = local_run(tmp_path, [*rows, post("end", 86_400, "", "fr")], *flags.split())
     expected["assignments"] = [row for row in expected["assignments"] if row["id"] != "end"]
+    stories = expected.pop("stories")
     assert {name: found[name] for name in expected} == expected
+    # A story comes again whenever it has changed. What it is called may still change at the end.
+    figures = itemgetter("topic_id", "size", "began", "peak", "ended", "merged_ids")
+    assert all(figures(story) in map(figures, found["stories"]) for story in stories)
 
 
 def test_topic_ids_are_unique_across_keys_and_windows(tmp_path):

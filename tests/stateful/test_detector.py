@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from stateful import detector as detector_module
-from stateful import snapshot, waiting
+from stateful import books, snapshot, sweeping, waiting
 from stateful.agents import index, tuning
-from stateful.memory import repeats
+from stateful.memory import past, repeats
 from stateful.ranking import slots
 from stateful.settings import SECOND, Settings
+from stateful.stories import chronicle, mixture
 from tests.stateful.streams import START, WORDS, as_posts, collect, detect, generated, start
 
 SETTINGS = [
@@ -30,7 +30,17 @@ def small_limits(monkeypatch):
     monkeypatch.setattr(tuning, "WINDOW_POSTS", 120)
     monkeypatch.setattr(tuning, "FIRST_EXCHANGE_POSTS", 5)
     monkeypatch.setattr(slots, "SAMPLE_POSTS", 100)
-    monkeypatch.setattr(detector_module, "SPARE_WORDS", 0)
+    monkeypatch.setattr(sweeping, "SPARE_WORDS", 0)
+    monkeypatch.setattr(sweeping, "SPARE_TEXTS", 0)
+    monkeypatch.setattr(books, "ARCHIVE_POSTS", 150)
+    monkeypatch.setattr(mixture, "REVIEW_POSTS", 60)
+    monkeypatch.setattr(mixture, "FIRST_REVIEW_POSTS", 15)
+    monkeypatch.setattr(mixture, "MOST_STORIES", 24)
+    monkeypatch.setattr(mixture, "BACKGROUND_HALF_LIFE_POSTS", 200)
+    monkeypatch.setattr(chronicle, "MOST_DATES", 40)
+    monkeypatch.setattr(chronicle, "MOST_SLOTS", 5)
+    monkeypatch.setattr(past, "PAST_POSTS", 500)
+    monkeypatch.setattr(past, "STEP_POSTS", 20)
     monkeypatch.setattr(repeats, "REMEMBERED_POSTS", 150)
 
 
@@ -67,7 +77,7 @@ def test_stretching_time_changes_nothing_but_the_times():
 
 def test_advancing_twice_does_nothing_the_second_time():
     state = start(Settings())
-    state.waiting.add(as_posts([(START, "river flood")]))
+    state.waiting.add(as_posts([(START, "river flood")] * 2))
     assert len(collect(state.advance(START + 60 * SECOND))["topics"]) == 1
     assert collect(state.advance(START + 60 * SECOND)) == collect([])
 
@@ -82,11 +92,10 @@ def test_sizes_count_the_slots_assignments():
         assert row["size"] == sizes[row["slot_start"].timestamp() // 300, row["topic_id"]]
 
 
-def test_a_merged_topic_leaves_its_older_id_and_never_returns():
+def test_a_merged_topic_never_returns():
     found = detect(generated(5, 2000, pace=1), Settings(timeslot=120))
     assert found["merges"]
     for merge in found["merges"]:
-        assert merge["merged_into"] < merge["topic_id"]
         later = (row for row in found["assignments"] if row["created_at"] > merge["time"])
         assert merge["topic_id"] not in {row["topic_id"] for row in later}
 
@@ -109,7 +118,10 @@ def test_memory_follows_the_window_not_the_stream(timeslot, small_limits):
     found = detect(posts, Settings(timeslot=timeslot), 200, measure)
     assert max(sizes[40:]) < 1.3 * max(sizes[:20])
     assert len(found["assignments"]) == len(posts)
-    assert sum(row["slot_posts"] for row in found["topics"] if row["rank"] == 1) == len(posts)
+    assert sum(row["posts"] for row in found["timeline"]) == sum(
+        row["size"] for row in found["stories"]
+    )
+    assert sum(row["size"] for row in found["stories"]) > 0.9 * len(posts)
 
 
 def test_posts_in_order_with_one_date_do_not_pile_up(monkeypatch):
@@ -152,29 +164,26 @@ def test_duplicates_and_empty_posts_keep_their_rows_and_change_no_topic():
     assert found["topics"] == clean["topics"]
 
 
-@pytest.mark.parametrize(
-    ("settings", "seconds_late", "reason"),
-    [
-        (Settings(window=100), 90, None),
-        (Settings(window=100), 110, "late"),
-        (Settings(), 110, None),
-        (Settings(), 130, "late"),  # more than the window's 120 posts ago
-    ],
-)
-def test_a_late_post_is_clustered_while_inside_the_window(
-    settings, seconds_late, reason, small_limits
-):
-    state, now = start(settings), START + 300 * SECOND
-    state.waiting.add(as_posts([(START + second * SECOND, "river flood") for second in range(300)]))
-    list(state.advance(now))
-    late = as_posts([(now - seconds_late * SECOND, "river flood")], 900)
-    state.waiting.add(replace(late, due=np.array([now])))
-    row = collect(state.finish())["assignments"][-1]
-    assert (row["id"], row["reason"], row["topic_id"]) == ("900", reason, None if reason else 0)
+@pytest.mark.parametrize("settings", [Settings(window=100), Settings.of_preset("paper-facup")])
+@pytest.mark.parametrize("seconds_late", [5, 290])
+def test_a_late_post_joins_its_topic_and_is_counted_in_its_own_slot(settings, seconds_late):
+    state, now = start(replace(settings, init_agents=0)), START + 300 * SECOND
+    state.waiting.add(as_posts([(START + second * SECOND, "river flood") for second in range(310)]))
+    rows = list(state.advance(now))
+    state.waiting.add(as_posts([(now - seconds_late * SECOND, "river flood")], 900))
+    found = collect([*rows, *state.finish()])
+    (late,) = (row for row in found["assignments"] if row["late"])
+    assert (late["id"], late["reason"], late["topic_id"]) == ("900", None, 0)
+    assert [row["size"] for row in found["topics"]] == [60] * 5 + [10]
+    counts = Counter()
+    for row in found["timeline"]:
+        counts[row["slot_start"]] += row["posts"]
+    assert counts[late["created_at"].replace(second=0)] == 61
+    assert found["stories"][0]["size"] == counts.total() == 311
 
 
 def test_an_explicit_radius_wins():
     posts = [(START, "river flood warning"), (START + 1, "river festival tickets")]
-    for radius, topics in [(None, [0, 0]), (0.5, [0, 1])]:
+    for radius, agents in [(None, [0, 0]), (0.5, [0, 1])]:
         found = detect(posts, Settings(assign_radius=radius))
-        assert [row["topic_id"] for row in found["assignments"]] == topics
+        assert [row["agent_id"] for row in found["assignments"]] == agents

@@ -47,6 +47,11 @@ def play(folder, *events, **options):
         return Collected(stream | DetectTopics(timeslot=60, **options), folder)
 
 
+def slots(found):
+    """When each slot was closed, which its posts' rows show, and its start."""
+    return sorted({(time, date(time // 60 * 60)) for time, _ in found.timed("assignments")})
+
+
 def column(found, name):
     return {row["id"]: row[name] for row in found["assignments"]}
 
@@ -55,7 +60,8 @@ def test_a_timer_closes_the_slot_when_the_watermark_passes(tmp_path):
     # Post 2 is in time. Post 3 has the same date, but finds the slot closed.
     found = play(tmp_path, [post(1, 5)], 59, [post(2, 59)], 61, [post(3, 59)])
     closed = sorted((time, row["slot_end"], row["size"]) for time, row in found.timed("topics"))
-    assert closed == [(59.999, date(60), 2), (119.999, date(120), 1)]
+    assert closed == [(59.999, date(60), 2)]
+    assert column(found, "late") == {"1": False, "2": False, "3": True}
 
 
 def test_the_eviction_timer_empties_the_window_with_no_post_arriving(tmp_path, firings):
@@ -80,15 +86,15 @@ def test_no_timer_loops_through_an_empty_span(tmp_path, firings, options):
     found = play(tmp_path, [post(1, 0), post(2, YEAR)], 2 * YEAR, window=60, **options)
     assert all(firing.second % YEAR <= 120 for firing in firings)
     assert 4 <= len(firings) <= 12
-    assert sorted(row["slot_start"] for row in found["topics"]) == [date(0), date(YEAR)]
-    assert len(set(column(found, "topic_id").values())) == 2
+    assert [start for _, start in slots(found)] == [date(0), date(YEAR)]
+    assert len(set(column(found, "agent_id").values())) == 2
 
 
 def test_a_quick_partition_does_not_make_the_others_late(tmp_path):
     events = [[post("quick", 86_400)], [post("slow", 0)], 60, [post("slower", 61)]]
     found = play(tmp_path, *events, window=60)
     assert column(found, "reason") == {"quick": None, "slow": None, "slower": None}
-    assert sorted(row["slot_start"] for row in found["topics"]) == list(map(date, (0, 60, 86_400)))
+    assert [start for _, start in slots(found)] == list(map(date, (0, 60, 86_400)))
 
 
 def test_a_backlog_stays_out_of_the_agent_set_and_is_seldom_read(tmp_path, firings, monkeypatch):
@@ -101,29 +107,28 @@ def test_a_backlog_stays_out_of_the_agent_set_and_is_seldom_read(tmp_path, firin
 
     monkeypatch.setattr(dofn, "take_due", counted)
     found = play(tmp_path, *([post(slot, 60 * slot)] for slot in range(20)), window=6_000)
-    assert len(found["topics"]) == 20
+    assert len(slots(found)) == 20
     assert max(firing.waiting for firing in firings) <= 5
     assert sum(reads) <= 9
 
 
-def test_a_late_post_is_clustered_inside_the_window_and_else_keeps_a_row(tmp_path):
-    events = [[post(1, 590)], 601, [post("recent", 580), post("old", 10)]]
+def test_a_late_post_joins_its_story_however_late(tmp_path):
+    events = [[post(1, 590), post(2, 591)], 601, [post("recent", 580), post("old", 10)]]
     found = play(tmp_path, *events, window=120)
-    assert column(found, "reason") == {"1": None, "recent": None, "old": "late"}
-    topics = column(found, "topic_id")
-    assert (topics["recent"], topics["old"]) == (topics["1"], None)
+    assert set(column(found, "topic_id").values()) == {0}
+    assert column(found, "late") == {"1": False, "2": False, "recent": True, "old": True}
+    assert max(story["size"] for story in found["stories"]) == 4
 
 
-def test_a_post_for_a_window_that_has_ended_keeps_a_row(tmp_path):
+def test_posts_for_a_window_that_has_ended_are_clustered_under_new_ids(tmp_path):
     events = [[post(1, 10)], 130, [post(2, 119), post(3, 131)], YEAR, [post(4, 20)]]
     found = play(tmp_path, *events, reset_every=120, key_field="lang")
-    assert column(found, "reason") == {"1": None, "2": "late", "3": None, "4": "late"}
+    assert column(found, "late") == {"1": False, "2": True, "3": False, "4": True}
+    assert len(set(column(found, "topic_id").values()) - {None}) == 4
     assert set(column(found, "key").values()) == {"en"}
-    assert sorted(row["slot_start"] for row in found["topics"]) == [date(0), date(120)]
 
 
 def test_the_end_of_a_window_closes_its_last_slot_and_stops_its_timers(tmp_path, firings):
     found = play(tmp_path, [post(1, 10), post(2, 119.999)], 61, 500, reset_every=120, comm_int=50)
-    closed = sorted((time, row["slot_end"]) for time, row in found.timed("topics"))
-    assert closed == [(59.999, date(60)), (119.999, date(120))]
+    assert slots(found) == [(59.999, date(0)), (119.999, date(60))]
     assert max(firing.second for firing in firings) < 120

@@ -50,7 +50,7 @@ def test_one_text_posted_a_thousand_times_does_not_outrank_an_event():
 
 
 def test_a_word_of_every_post_names_nothing_and_swallows_nothing():
-    posts = stream(*[[]] * 6, event(FLOOD, 30) + event(FIRE, 30), tag="derby")
+    posts = stream(*[[]] * 9, event(FLOOD, 30) + event(FIRE, 30), tag="derby")
     topics = last_slot(posts)
     assert {frozenset(row["keywords"][:5]) for row in topics[:2]} == {
         frozenset(FLOOD.split()),

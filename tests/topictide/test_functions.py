@@ -169,3 +169,17 @@ assert state() == before, state()
         [sys.executable, "-c", script], capture_output=True, cwd=Path(__file__).parents[2]
     )
     assert (done.stdout, done.stderr.decode(), done.returncode) == (b"", "", 0)
+
+
+def test_a_streams_results_and_join_have_final_ids():
+    frame = pd.DataFrame(invented.posts())
+    result = topictide.stream(frame, timeslot="1m")
+    assert len(result.merges)
+    stories = result.stories.to_pandas().set_index("topic_id")
+    sizes = result.join(frame)["topic_id"].value_counts()
+    assert stories["size"].to_dict() == sizes[stories.index].to_dict()
+    timeline = result.timeline.to_pandas()
+    assert timeline.groupby("topic_id")["posts"].sum().to_dict() == stories["size"].to_dict()
+    assert not timeline.duplicated(["topic_id", "slot_start"]).any()
+    assert set(result.topics["topic_id"].to_pylist()) <= set(stories.index)
+    assert stories["score"].is_monotonic_decreasing

@@ -55,9 +55,31 @@ def agreement(labels: Column, clusters: Column) -> Agreement:
     )
 
 
+def event_f1(labels: Column, clusters: Column, all_clusters: Column) -> float:
+    """Each label's best F1 with any one cluster, averaged over the labels.
+
+    `all_clusters` has the unlabelled rows too, so that they count against a cluster's precision.
+
+    >>> event_f1(["a", "a", "b"], [7, 7, None], [7, 7, None, 7, 7, 7, 7])
+    0.25
+    """
+    truth, _ = _numbered(labels)
+    names, sizes = pc.value_counts(_as_arrow(all_clusters).drop_null()).flatten()
+    guess = np.asarray(pc.index_in(_as_arrow(clusters), value_set=names).fill_null(-1))
+    (label, cluster), shared = np.unique([truth, guess], axis=1, return_counts=True)
+    label_sizes, best = np.bincount(truth), np.zeros(truth.max() + 1)
+    f1 = 2 * shared / (label_sizes[label] + np.append(sizes, np.inf)[cluster])
+    np.maximum.at(best, label, f1)
+    return float(best.mean())
+
+
+def _as_arrow(column: Column) -> pa.Array | pa.ChunkedArray:
+    return column if isinstance(column, pa.Array | pa.ChunkedArray) else pa.array(column)
+
+
 def _numbered(column: Column) -> tuple[NDArray[np.int32], int]:
     """The column's values numbered from 0, null among them, and how many are null."""
-    values = column if isinstance(column, pa.Array | pa.ChunkedArray) else pa.array(column)
+    values = _as_arrow(column)
     return np.asarray(pc.index_in(values, value_set=pc.unique(values))), values.null_count
 
 

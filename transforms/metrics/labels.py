@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from transforms.errors import UserError
 from transforms.feedback import log
-from transforms.output.datasets import read_dataset
+from transforms.output.datasets import part_paths, read_dataset
+from transforms.output.merges import with_final_ids
 from transforms.sources import ReadOptions, plan_splits, read_split
 
 _LABELS = pa.schema({"id": pa.string(), "label": pa.string()})
@@ -17,6 +18,7 @@ _LABELS = pa.schema({"id": pa.string(), "label": pa.string()})
 @dataclass(frozen=True)
 class PairedLabels:
     rows: pa.Table  # id, label, topic_id
+    topics: pa.ChunkedArray  # of every row of the run, labelled or not
     missing: int  # labelled ids that the run does not have
     ambiguous: int  # ids with several labels, or of several different posts
 
@@ -51,6 +53,8 @@ def pair_with_run(folder: str, labels: pa.Table) -> PairedLabels:
     """A post that was read twice is scored once, and an id that names two things not at all."""
     assigned = read_dataset(folder, "assignments", ["id", "topic_id", "reason"])
     assigned = assigned.filter(pc.not_equal(assigned["reason"], "duplicate").fill_null(True))
+    if part_paths(folder, "merges"):
+        assigned = with_final_ids(assigned, read_dataset(folder, "merges"))
     distinct = labels.group_by(_LABELS.names).aggregate([])
     known = distinct.filter(pc.is_in(distinct["id"], assigned["id"]))
     clear = _with_unique_ids(known).join(_with_unique_ids(assigned), "id", join_type="inner")
@@ -61,7 +65,12 @@ def pair_with_run(folder: str, labels: pa.Table) -> PairedLabels:
         )
     labelled_ids, known_ids = (len(pc.unique(table["id"])) for table in (distinct, known))
     rows = clear.drop_columns("reason").sort_by("id")
-    return PairedLabels(rows, missing=labelled_ids - known_ids, ambiguous=known_ids - len(rows))
+    return PairedLabels(
+        rows,
+        assigned["topic_id"],
+        missing=labelled_ids - known_ids,
+        ambiguous=known_ids - len(rows),
+    )
 
 
 def _with_unique_ids(rows: pa.Table) -> pa.Table:

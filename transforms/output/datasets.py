@@ -8,8 +8,10 @@ import pyarrow.parquet as pq
 
 from transforms import files
 from transforms.errors import UserError
-from transforms.output.schemas import CARRIED, FORMAT_VERSION
+from transforms.output.format_1 import with_new_columns
+from transforms.output.schemas import FORMAT_VERSION
 
+_VERSION_KEY = b"topictide.format_version"
 # Nearly every value differs, so a dictionary or statistics would only cost time.
 _VARIED_COLUMNS = {"id", "text", "raw", "score", "link"}
 
@@ -23,7 +25,7 @@ def write_part(folder: str, dataset: str, name: str, table: pa.Table) -> None:
     repetitive = [column for column in table.column_names if column not in _VARIED_COLUMNS]
     with files.creating(part_path(folder, dataset, name)) as file:
         pq.write_table(
-            table.replace_schema_metadata({"topictide.format_version": str(FORMAT_VERSION)}),
+            table.replace_schema_metadata({_VERSION_KEY: str(FORMAT_VERSION)}),
             file,
             compression="zstd",
             compression_level=-3,  # about as small as Snappy, in two thirds of the time
@@ -53,15 +55,29 @@ def read_parts(
 
 
 def read_part(path: str, columns: Sequence[str] | None = None) -> pa.Table:
-    """Columns that format 1 lacks are given as nulls, so every run reads alike."""
+    """One file of a dataset, with today's columns whatever its format."""
     with files.open_for_arrow(path) as file:
         parquet = pq.ParquetFile(file)
-        table = parquet.read(columns)
-    is_assignments = posixpath.basename(posixpath.dirname(path)) == "assignments"
-    for name in CARRIED if is_assignments else ():
-        if name not in table.column_names and (columns is None or name in columns):
-            table = table.append_column(name, pa.nulls(parquet.metadata.num_rows, pa.string()))
-    return table
+        if not _is_of_format_1(parquet):
+            return parquet.read(columns)
+        table = with_new_columns(parquet.read(), posixpath.basename(posixpath.dirname(path)))
+    return (
+        table if columns is None else table.select([c for c in columns if c in table.column_names])
+    )
+
+
+def upgrade_parts(folder: str, dataset: str) -> None:
+    """Rewrite the files of format 1, so that other readers too can take them with new ones."""
+    for path in part_paths(folder, dataset):
+        with files.open_for_arrow(path) as file:
+            is_old = _is_of_format_1(pq.ParquetFile(file))
+        if is_old:
+            name = posixpath.basename(path).removeprefix("part-").removesuffix(".parquet")
+            write_part(folder, dataset, name, read_part(path))
+
+
+def _is_of_format_1(parquet: pq.ParquetFile) -> bool:
+    return (parquet.metadata.metadata or {}).get(_VERSION_KEY) == b"1"
 
 
 def read_dataset(folder: str, dataset: str, columns: Sequence[str] | None = None) -> pa.Table:

@@ -99,6 +99,10 @@ def kept_columns(fields: Iterable[str], beside: pa.Schema) -> dict[str, str]:
     return columns
 
 
+# Where an example came from. `example_sources` has one for each of `examples`.
+SOURCE = pa.struct(
+    {"id": pa.string(), "created_at": TIME, "author": pa.string(), "link": pa.string()}
+)
 STREAM_TOPICS = extended(
     TOPICS,
     slot_start=TIME,
@@ -109,8 +113,48 @@ STREAM_TOPICS = extended(
     trend=pa.string(),
     slot_posts=pa.int64(),
     key=pa.string(),
+    label=pa.string(),
+    headline=pa.string(),
+    example_sources=pa.list_(SOURCE),
 )
-STREAM_ASSIGNMENTS = extended(ASSIGNMENTS, created_at=TIME, key=pa.string())
+STREAM_ASSIGNMENTS = extended(
+    ASSIGNMENTS, created_at=TIME, key=pa.string(), agent_id=pa.int64(), late=pa.bool_()
+)
 MERGES = pa.schema(
     {"time": TIME, "topic_id": pa.int64(), "merged_into": pa.int64(), "key": pa.string()}
 )
+STORIES = pa.schema(
+    {
+        "topic_id": pa.int64(),
+        "label": pa.string(),
+        "headline": pa.string(),
+        "began": TIME,
+        "peak": TIME,
+        "ended": TIME,
+        "size": pa.int64(),
+        "authors": pa.int64(),
+        "score": pa.float64(),
+        "keywords": STRINGS,
+        "examples": STRINGS,
+        "example_sources": pa.list_(SOURCE),
+        "merged_ids": pa.list_(pa.int64()),
+        "key": pa.string(),
+    }
+)
+TIMELINE = pa.schema(
+    {"topic_id": pa.int64(), "slot_start": TIME, "posts": pa.int64(), "key": pa.string()}
+)
+# What a stream's detector gives. A run may add columns to the assignments.
+STREAM_DATASETS = {
+    "assignments": STREAM_ASSIGNMENTS,
+    "merges": MERGES,
+    "timeline": TIMELINE,
+    "stories": STORIES,
+    "topics": STREAM_TOPICS,
+}
+
+
+def stream_assignments(with_terms: bool, kept: Iterable[str] = ()) -> pa.Schema:
+    return with_carried(
+        STREAM_ASSIGNMENTS.append(TERMS) if with_terms else STREAM_ASSIGNMENTS, kept
+    )

@@ -1,5 +1,6 @@
 """Caches of per-word work, each used by one thread at a time. None ever changes a result."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -18,15 +19,16 @@ class _Measured(Protocol):
 Cache = TypeVar("Cache", bound=_Measured)
 
 
-@lru_cache(maxsize=8)
-def idle_caches(kind: object, options: TextOptions) -> list[_Measured]:
+@lru_cache(maxsize=12)
+def idle_caches(kind: object, options: TextOptions, pool: str) -> list[_Measured]:
     return []
 
 
 @contextmanager
 def borrowed(kind: Callable[[TextOptions], Cache], options: TextOptions) -> Iterator[Cache]:
     """Lend out a cache. One that an error may have left half-updated is not taken back."""
-    idle = idle_caches(kind, options)
+    # Threads of other pools do other work, and would leave this pool a cache that knows little.
+    idle = idle_caches(kind, options, threading.current_thread().name.rpartition("_")[0])
     try:
         cache = cast(Cache, idle.pop())
     except IndexError:

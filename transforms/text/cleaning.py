@@ -13,7 +13,7 @@ from transforms.numbering import Numbering
 from transforms.strings import Utf8, as_utf8
 from transforms.text.markup import without_markup
 from transforms.text.options import RULES
-from transforms.text.scanner import TokenSpans, scan
+from transforms.text.scanner import scan
 
 SCAN_BYTES = 1 << 21  # of text at a time, which bounds the working memory
 
@@ -47,14 +47,15 @@ def clean(texts: pa.Array | pa.ChunkedArray, rules: int = RULES) -> RawWords:
         numbers, firsts = numbering.number(spans.keys)
         lengths.append(np.diff(spans.offsets))
         ids.append(numbers)
-        distinct.append(_strings(stretch, spans, firsts))
+        distinct.append(copy_out(stretch, spans.starts[firsts], spans.ends[firsts]))
     offsets = np.cumsum(np.concatenate(lengths), dtype=np.int32)
     return RawWords(offsets, np.concatenate(ids), pa.concat_arrays(distinct))
 
 
-def _strings(texts: Utf8, spans: TokenSpans, chosen: NDArray[np.int32]) -> pa.Array:
-    copied = _copy_out(texts.data, spans.starts[chosen], spans.ends[chosen])
-    return pa.StringArray.from_buffers(len(chosen), *map(pa.py_buffer, copied))
+def copy_out(texts: Utf8, starts: NDArray[np.int32], ends: NDArray[np.int32]) -> pa.Array:
+    """Stretches of the texts' bytes as strings."""
+    copied = _copy_out(texts.data, starts, ends)
+    return pa.StringArray.from_buffers(len(starts), *map(pa.py_buffer, copied))
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""Stories: topics that outlive the agents, and what is known of each."""

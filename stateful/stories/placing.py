@@ -1,0 +1,126 @@
+"""Kernels that put each post in the story that explains it best, or in one of its own."""
+
+import numpy as np
+from numba import int64
+from numpy.typing import NDArray
+
+from stateful.memory.bags import Bags
+from stateful.memory.held import NO_STORY
+from stateful.stories.model import (
+    JOINING_ODDS,
+    LEAST_LIKENESS,
+    LEAST_RATIO,
+    OWN_SHARE,
+    SAME_AGENT_ODDS,
+    SETTLED_POSTS,
+    SIGNATURE_TERMS,
+    STORIES_A_TERM,
+    StoryModel,
+    find_posting,
+    found_story,
+    rarity,
+    ratio,
+    refresh,
+    remove_posting,
+    set_posting,
+)
+from transforms.compiled import inner_kernel, lean_kernel
+
+# A signature can explain only so much of a long text, whose other terms must not count against it.
+_MOST_TERMS = 2 * SIGNATURE_TERMS
+
+
+@lean_kernel
+def place(
+    model: StoryModel,
+    bags: Bags,
+    posts: NDArray[np.void],
+    span: tuple[int, int],
+    met: NDArray[np.int64],
+) -> None:
+    """Place the posts of a span in turn. One that was placed before moves only if it is alone.
+
+    Every story's `odds` is 1 before and after. `met` has room for every story.
+    """
+    stories = model.stories
+    for number in range(*span):
+        post, entries = posts[number], bags.entries[bags.offsets[number] : bags.offsets[number + 1]]
+        own = post.story
+        if own != NO_STORY and stories[own].size > 1:
+            continue
+        row, post.fit = _best_story(model, entries, post, met)
+        if own != NO_STORY:
+            if row == NO_STORY:
+                continue
+            stories[own].size = 0
+            for entry in entries:
+                remove_posting(model, entry.term, own)
+        elif row == NO_STORY:
+            row = found_story(model)
+        _join(model, entries, post, row)
+
+
+@inner_kernel
+def _best_story(
+    model: StoryModel, entries: NDArray[np.void], post: np.record, met: NDArray[np.int64]
+) -> tuple[int, float]:
+    """The likeliest story but the post's own, if it beats the background, and its probability."""
+    stories, count = model.stories, 0
+    # A second look is for the stories that have formed since: those that repeat the post's terms.
+    least = 1 if post.story == NO_STORY else 2
+    for entry in entries:
+        term_rarity = rarity(model, entry.term)
+        for place in range(STORIES_A_TERM):
+            posting = model.postings[entry.term, place]
+            if posting.count < least:
+                break
+            story = stories[posting.story]
+            met[count] = posting.story  # always written and only sometimes kept, with no branch
+            count += story.odds == 1
+            story.odds *= 1 + posting.count * story.per_term * term_rarity
+
+    needed = JOINING_ODDS / (1 - OWN_SHARE) ** min(len(entries), _MOST_TERMS)
+    best, best_odds = NO_STORY, needed
+    for at in range(count):
+        row = met[at]
+        story = stories[row]
+        odds = story.odds * story.pull * (SAME_AGENT_ODDS if story.agent == post.agent_id else 1)
+        story.odds = 1
+        if odds < best_odds or row == post.story:
+            continue
+        is_better = odds > best_odds or (best != NO_STORY and story.id < stories[best].id)
+        if is_better and _is_like(model, entries, row):
+            best, best_odds = row, odds
+    return best, 1.0 if best == NO_STORY else 1 / (1 + needed / best_odds)
+
+
+@inner_kernel
+def _is_like(model: StoryModel, entries: NDArray[np.void], row: int) -> bool:
+    """Whether a post has enough of what the story is about. Without this, stories drift."""
+    story, likeness = model.stories[row], 0.0
+    if story.signed_size < SETTLED_POSTS:
+        return True
+    for place in range(story.signed_terms):
+        signed = model.signatures[row, place]
+        for entry in entries:
+            if entry.term == signed.term:
+                likeness += signed.weight**2 * story.signed_size / signed.count
+        if likeness >= LEAST_LIKENESS:
+            return True
+    return False
+
+
+@inner_kernel
+def _join(model: StoryModel, entries: NDArray[np.void], post: np.record, row: int) -> None:
+    story = model.stories[row]
+    post.story, post.topic, story.agent = row, story.id, post.agent_id
+    story.size += 1
+    story.rate += 1
+    story.terms += len(entries)
+    refresh(story)
+    for entry in entries:
+        place = find_posting(model, entry.term, row) if story.size > 1 else -1
+        if place >= 0:
+            set_posting(model, entry.term, row, model.postings[entry.term, place].count + 1, place)
+        elif ratio(model, entry.term, row, 1.0) >= LEAST_RATIO:
+            set_posting(model, entry.term, row, int64(1), place)
