@@ -34,14 +34,20 @@ class GrowingDataset:
     def extent(self) -> FinalExtent:
         return FinalExtent(self._part, sum(map(len, self._rows)))
 
-    def add(self, final: Sequence[pa.Table], provisional: Sequence[pa.Table] = ()) -> None:
+    def add(
+        self,
+        final: Sequence[pa.Table],
+        provisional: Sequence[pa.Table] = (),
+        *,
+        ends_part: bool = False,
+    ) -> None:
         """Add rows, and replace the provisional ones."""
         if not self._is_taken_back:
             self._take_back()
         if not (final or provisional or self._has_provisional):
             return
         self._rows += final
-        if self.extent.rows >= PART_ROWS:
+        if self._rows and (ends_part or self.extent.rows >= PART_ROWS):
             self._write(self._rows)
             self._part, self._rows = self._part + 1, []
         elif len(self._rows) > 1:

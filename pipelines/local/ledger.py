@@ -92,11 +92,15 @@ class Ledger:
             new["rejected"] = barrier.rejected
             self.counts.add_unused(sum(map(len, barrier.rejected)), barrier.skipped)
             self._update_open_stories(outputs, new)
+        assignments = self._datasets["assignments"]
+        part = assignments.extent.part
         for name, dataset in self._datasets.items():
-            if barrier:
-                dataset.add(new[name], self._open_stories if name == "stories" else [])
-            else:
+            if not barrier:
                 dataset.add([], new[name])
+            elif name == "stories":
+                dataset.add(new[name], self._open_stories)
+            else:  # the smaller ones keep step, and so are not written again and again
+                dataset.add(new[name], ends_part=assignments.extent.part > part)
         if self._on_topics and new["topics"]:
             self._on_topics(pa.concat_tables(new["topics"]))
         if barrier and barrier.saves:
