@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Set up .venv beside this script, then do one of:
-#   ./run_local.sh [OPTIONS]    run the stream, on an invented sample unless --input is given
-#   ./run_local.sh test [ARGS]  run ruff, mypy and pytest, which gets the ARGS
-#   ./run_local.sh test-flink   run the pipelines on Beam's distributed runners
+#   ./run_local.sh [OPTIONS]            run the stream, on an invented sample unless --input is given
+#   ./run_local.sh test [ARGS]          run ruff, mypy and pytest, which gets the ARGS
+#   ./run_local.sh test-cluster [ARGS]  start test servers, and run the tests that need them
 # PYTHON names the interpreter for a new .venv.
 set -euo pipefail
 
@@ -78,10 +78,10 @@ case ${1:-} in
     "$python" -m mypy
     exec "$python" -m pytest "${@:2}"
     ;;
-  test-flink)
+  test-cluster)
     set_up '[dev]'
     cd "$root"
-    PATH=$venv/bin:$PATH exec .ci/runners "${@:2}"
+    PATH=$venv/bin:$PATH exec .ci/cluster "${@:2}"
     ;;
   *)
     set_up ''
