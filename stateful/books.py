@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stateful.agents.agent_set import AgentSet
+from stateful.counting import SettledBags
 from stateful.memory import past as pasts
 from stateful.memory.bags import Groups
 from stateful.memory.held import POST, joined
@@ -29,6 +30,7 @@ class FinalRows:
     """What has become final, in order. `posts` continues from those of the last `FinalRows`."""
 
     posts: list[NDArray[np.void]] = field(default_factory=list)
+    bags: list[SettledBags] = field(default_factory=list)  # of each of those lots
     recorded: int = 0  # how many of those lots the chronicle has had
     topics: list[RankedTopics] = field(default_factory=list)
     merges: list[tuple[int, NDArray[np.int64]]] = field(default_factory=list)  # a time, and pairs
@@ -142,6 +144,7 @@ class Books:
             fresh = held.posts[held.position(slot.settled) : end]
             fresh["topic"], fresh["fit"] = fresh["agent_id"], fresh["score"]
         final.posts.append(joined([slot.settle(held, end)], POST))
+        final.bags.append(SettledBags(held.bags, end))
 
     def _archive_if_due(self, slot: Slot, now: int, final: FinalRows) -> None:
         if slot.settled - self.archived >= ARCHIVE_POSTS:

@@ -28,7 +28,7 @@ from transforms.text import TextOptions
 from transforms.text.beam import CleanTexts, SplitHashtags, Tokenize, Tokenized
 
 _TIME_COLUMNS = {"assignments": "created_at", "merges": "time", "stories": "ended"}
-_TIME_COLUMNS |= {"topics": "slot_start", "timeline": "slot_start"}
+_TIME_COLUMNS |= dict.fromkeys(["topics", "timeline", "slots", "words"], "slot_start")
 
 
 class Detected(NamedTuple):
@@ -44,6 +44,8 @@ class Detected(NamedTuple):
     rejected: beam.PCollection
     stories: beam.PCollection
     timeline: beam.PCollection
+    slots: beam.PCollection
+    words: beam.PCollection
 
 
 class Extent(NamedTuple):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from stateful.agents.agent_set import AgentSet
 from stateful.agents.engine import Engine
 from stateful.books import Books, FinalRows
+from stateful.counting import SlotCounts, none_left_out, with_left_out
 from stateful.memory.bags import make_bags
 from stateful.memory.held import POST, joined, stacked
 from stateful.memory.repeats import Repeats
@@ -43,6 +44,7 @@ class TopicDetector:
     repeats: Repeats = field(default_factory=Repeats)
     texts: PostTexts = field(default_factory=PostTexts)
     unwritten: pa.Table | None = None  # in order, from the first post whose topic may yet change
+    left_out: NDArray[np.void] = field(default_factory=none_left_out)
 
     @classmethod
     def start(cls, plan: Plan, key: str | None = None, first_id: int = 0) -> Self:
@@ -75,6 +77,7 @@ class TopicDetector:
         counts_repeats = agents.settings.paper_method
         bags = make_bags(offsets, words, vocabulary.term_of_word, counts_repeats, agents.scratch)
         if reasons.any():
+            self.left_out = with_left_out(self.left_out, reasons, due, agents.held.total)
             kept = np.flatnonzero(reasons == CLUSTERED)
             due, bags, rows = due[kept], bags.take(kept), rows.filter(reasons == CLUSTERED)
         serials = agents.held.append(bags, time=due, date=times_of(rows), author=_authors(rows))
@@ -96,7 +99,12 @@ class TopicDetector:
         self.clock = max(time, self.clock, self.engine.now + 1)
         self.engine.pass_time(self.clock, final)
         self.engine.finish(self.clock, final)
-        return self.rows_of(final)
+        rows = self.rows_of(final)
+        if len(self.left_out):
+            last = self._counts().of_last(self.left_out)
+            rows.tables["slots"] = stacked(rows.tables.get("slots"), last)
+            self.left_out = none_left_out()
+        return rows
 
     def open_stories(self, since: int = BEGINNING) -> pa.Table | None:
         """As they stand now, the stories that have not ended and have changed since a time."""
@@ -107,7 +115,8 @@ class TopicDetector:
         """Write out what has become final, and let go of what only that needed."""
         books, tables = self.engine.books, self._tables()
         books.record(self.engine.now, final)
-        found = {
+        counts, self.left_out = self._counts().of_lots(final.posts, final.bags, self.left_out)
+        found = counts | {
             "assignments": self._assignments(final.posts),
             "merges": tables.merges(final.merges),
             "timeline": tables.timeline(final.timeline),
@@ -122,6 +131,9 @@ class TopicDetector:
 
     def _tables(self) -> Tables:
         return Tables(self.plan, self.key, self.texts, self.engine.books.vocabulary)
+
+    def _counts(self) -> SlotCounts:
+        return SlotCounts(self.key, self.engine.books.span, self.engine.books.vocabulary)
 
     def _reasons(self, posts: Posts) -> NDArray[np.int8]:
         """Why each post will not be clustered, or 0."""

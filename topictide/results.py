@@ -30,7 +30,7 @@ _STREAM_DATASETS = schemas.STREAM_DATASETS | {
     "assignments": schemas.stream_assignments(False),
     "rejected": schemas.REJECTED,
 }
-_NOT_IN_FORMAT_1 = ("stories", "timeline")
+_NOT_IN_FORMAT_1 = ("stories", "timeline", "slots")
 # pandas would turn integers with nulls into floats, which cannot hold every topic id.
 _EXACT_IDS = {
     "index_columns": [],
@@ -123,6 +123,7 @@ class StreamResult(Result):
         stories: a row for each story, the most important first: its `label` and `headline`, when
             it `began`, had its `peak` and `ended`, and its `size` in posts.
         timeline: each story's `posts` in each slot in which it had any.
+        slots: the clustered `posts` of each slot, and those left out. Its rows add up.
         merges: a row for each time that a topic became part of another: the `time`, its
             `topic_id`, and the topic that it was `merged_into`.
 
@@ -135,6 +136,7 @@ class StreamResult(Result):
 
     stories: pa.Table
     timeline: pa.Table
+    slots: pa.Table
     merges: pa.Table
 
 
@@ -177,7 +179,7 @@ def open_run(folder: Location) -> StreamResult | CorpusResult:
         return CorpusResult(**shared, **{name: _read(path, name) for name in datasets})
     tables = {}
     # Merges are read last, so that they cover every id of a run that is still writing.
-    for name in ("assignments", "timeline", "topics", "stories", "rejected", "merges"):
+    for name in ("assignments", "slots", "timeline", "topics", "stories", "rejected", "merges"):
         schema = _STREAM_DATASETS[name]
         may_be_absent = manifest.status != "finished" or name in _NOT_IN_FORMAT_1
         is_absent = may_be_absent and not part_paths(path, name)

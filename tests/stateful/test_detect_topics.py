@@ -80,6 +80,8 @@ def test_an_unbounded_input_out_of_order_gives_the_commands_output(case, tmp_pat
     # An endless stream runs its last slot out, as a file does when a later post follows.
     expected = local_run(tmp_path, [*rows, post("end", 86_400, "", "fr")], *flags.split())
     expected["assignments"] = [row for row in expected["assignments"] if row["id"] != "end"]
+    last = max(row["slot_start"] for row in expected["slots"])
+    expected["slots"] = [row for row in expected["slots"] if row["slot_start"] < last]
     stories = expected.pop("stories")
     assert {name: found[name] for name in expected} == expected
     # A story comes again whenever it has changed. What it is called may still change at the end.

@@ -144,10 +144,28 @@ STORIES = pa.schema(
 TIMELINE = pa.schema(
     {"topic_id": pa.int64(), "slot_start": TIME, "posts": pa.int64(), "key": pa.string()}
 )
+LEFT_OUT = ("empty", "duplicate")
+SLOTS = pa.schema(
+    {"slot_start": TIME, "posts": pa.int64()}
+    | dict.fromkeys(LEFT_OUT, pa.int64())
+    | {"key": pa.string()}
+)
+# The lists of a row are parallel. A post counts once for a term, under its first word for it.
+WORDS = pa.schema(
+    {
+        "slot_start": TIME,
+        "words": STRINGS,
+        "terms": pa.list_(pa.int64()),
+        "posts": pa.list_(pa.int32()),
+        "key": pa.string(),
+    }
+)
 # What a stream's detector gives. A run may add columns to the assignments.
 STREAM_DATASETS = {
     "assignments": STREAM_ASSIGNMENTS,
     "merges": MERGES,
+    "slots": SLOTS,
+    "words": WORDS,
     "timeline": TIMELINE,
     "stories": STORIES,
     "topics": STREAM_TOPICS,
