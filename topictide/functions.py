@@ -130,6 +130,7 @@ def mfw(
     data: Data,
     *,
     topics: int | None = None,
+    subtopics: int | None = None,
     min_support: float | None = None,
     max_length: int | None = None,
     similarity: str | None = None,
@@ -160,7 +161,7 @@ def mfw(
     >>> texts = ["river flood warning"] * 12 + ["cup final goal"] * 8
     >>> result = topictide.mfw({"text": texts}, topics=2)
     >>> result.topics.select(["label", "size"]).to_pylist()
-    [{'label': 'flood river warning', 'size': 12}, {'label': 'cup final goal', 'size': 8}]
+    [{'label': 'river flood warning', 'size': 12}, {'label': 'cup final goal', 'size': 8}]
     """
     options = dict(locals())
     del options["data"]

@@ -14,7 +14,7 @@ from transforms.errors import UserError
 from transforms.sources import ReadOptions, plan_splits, read_split
 
 _ADDED = {"topic_id": "topic_id", "score": "topic_score", "reason": "topic_reason"}
-_ADDED_BY_LDA = {"weights": "topic_weights"}
+_ADDED_BY_LDA, _ADDED_BY_MFW = {"weights": "topic_weights"}, {"subtopic_id": "subtopic_id"}
 
 
 def join(table: Any, assignments: pa.Table, settings: dict[str, Any]) -> Any:
@@ -23,6 +23,7 @@ def join(table: Any, assignments: pa.Table, settings: dict[str, Any]) -> Any:
         raise UserError("join takes a DataFrame of pandas or polars, or an Arrow table. Give one.")
     names = table.column_names if is_arrow else list(table.columns)
     renamed = _ADDED | (_ADDED_BY_LDA if "alpha" in settings else {})
+    renamed |= _ADDED_BY_MFW if "subtopics" in settings else {}
     if taken := [name for name in renamed.values() if name in names]:
         raise UserError(f"The table already has a column {taken[0]!r}. Drop or rename it.")
 

@@ -22,6 +22,7 @@ Frame = TypeVar("Frame")
 
 # A run that has no use for one of these, or is of format 1, does not write it.
 _OPTIONAL_DATASETS = {
+    "subtopics": schemas.SUBTOPICS,
     "topic_words": schemas.TOPIC_WORDS,
     "comparison": schemas.COMPARISON,
     "shares": schemas.SHARES,
@@ -37,7 +38,7 @@ _EXACT_IDS = {
     "columns": [
         {"name": name, "field_name": name, "pandas_type": "int64", "numpy_type": "Int64"}
         | {"metadata": None}
-        for name in ("topic_id", "agent_id", "merged_into")
+        for name in ("topic_id", "subtopic_id", "agent_id", "merged_into")
     ],
 }
 
@@ -87,7 +88,7 @@ class Result:
     def join(self, table: Frame) -> Frame:
         """The run's input table with `topic_id`, `topic_score` and `topic_reason` added.
 
-        lda also adds `topic_weights`, the `weights` of `assignments`.
+        lda also adds `topic_weights`, the `weights` of `assignments`, and mfw `subtopic_id`.
         A pandas or polars DataFrame or an Arrow table keeps its type, order and index.
         """
         from topictide.joining import join
@@ -147,6 +148,7 @@ class CorpusResult(Result):
     Attributes:
         itemsets: the sets of `words` that describe each topic, by `rank`. The `support` of one is
             the number of training documents that have it.
+        subtopics: for mfw, the parts of each topic, each with its `label` and `wordsets`.
         topic_words: for lda, the `weight` of each `word` in each topic.
         comparison: for lda, a row for each number of `topics` that was tried.
         shares: with `by`, each topic's `share` of each `group`.
@@ -160,6 +162,7 @@ class CorpusResult(Result):
     """
 
     itemsets: pa.Table
+    subtopics: pa.Table
     topic_words: pa.Table
     comparison: pa.Table
     shares: pa.Table

@@ -88,6 +88,12 @@ def add_mfw_options(parser: CorpusParser) -> None:
         help="clusters to find (default: chosen from the corpus)",
     )
     add(
+        "--subtopics",
+        type=whole_number(0, wordsets.MOST_SUBTOPICS),
+        metavar="N",
+        help="sub-topics in each cluster, or 0 for none (default: chosen for each)",
+    )
+    add(
         "--min-support",
         type=number(0),
         metavar="X",
@@ -104,7 +110,7 @@ def add_mfw_options(parser: CorpusParser) -> None:
         "--similarity",
         choices=similarities,
         metavar="NAME",
-        help=f"between sets of words: {', '.join(similarities)} (default: {similarities[0]})",
+        help=f"for the preset: {', '.join(similarities)} (default: {similarities[0]})",
     )
     add(
         "--preset",

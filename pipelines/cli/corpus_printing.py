@@ -1,5 +1,7 @@
 """What the lda and mfw commands print when a run has finished."""
 
+from collections import Counter
+
 import numpy as np
 
 from pipelines.cli import terminal
@@ -14,20 +16,26 @@ def print_run(folder: str) -> None:
     """The largest topics, lda's figures of quality, and what became of the rows."""
     manifest = read_manifest(folder)
     _print_comparison(manifest)
-    _print_topics(folder)
+    _print_topics(folder, manifest)
     _print_quality(manifest)
     if manifest.settings.get("by"):
         _print_groups(folder, manifest)
     terminal.print_outcome(folder, manifest.counts)
 
 
-def _print_topics(folder: str) -> None:
+def _print_topics(folder: str, manifest: Manifest) -> None:
     topics = read_dataset(folder, "topics").to_pylist()
     largest = sorted(topics, key=lambda topic: -topic["size"])[:_SHOWN_TOPICS]
+    has_subtopics = manifest.pipeline == "mfw"
+    parts = Counter(
+        read_dataset(folder, "subtopics", ["topic_id"])[0].to_pylist() if has_subtopics else ()
+    )
     for topic in largest:
+        topic["subtopics"] = parts.get(topic["topic_id"])
         if topic.get("boilerplate"):
             topic["label"] += f" {', '.join(topic['keywords'][:_BOILERPLATE_KEYWORDS])}"
-    columns = {"topic_id": "Topic", "size": "Documents", "coherence": "Coherence", "label": "Label"}
+    columns = {"topic_id": "Topic", "size": "Documents", "coherence": "Coherence"}
+    columns |= {"steadiness": "Steadiness", "subtopics": "Sub-topics", "label": "Label"}
     shown = [name for name in columns if any(topic.get(name) is not None for topic in largest)]
     title = f"The {len(largest)} largest of {len(topics)} topics"
     terminal.print_table(

@@ -2,9 +2,12 @@ import json
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
+import pandas
 import pytest
 
+import topictide
 from examples.invented import documents
 from pipelines.mfw import build_parser, main
 from tests.transforms.wordsets.helper import EXAMPLE
@@ -37,7 +40,7 @@ def rows_of(folder, dataset):
 
 def results(folder):
     assignments = sorted(rows_of(folder, "assignments"), key=lambda row: row["id"])
-    return assignments, rows_of(folder, "topics"), rows_of(folder, "itemsets")
+    return assignments, *(rows_of(folder, name) for name in ("topics", "itemsets", "subtopics"))
 
 
 def test_with_no_options_it_finds_the_sections_and_says_how_many(tmp_path, capsys):
@@ -54,6 +57,21 @@ def test_with_no_options_it_finds_the_sections_and_says_how_many(tmp_path, capsy
     assert {row["topic_id"] for row in rows_of(tmp_path / "out", "itemsets")} == set(range(6))
     settings = read_manifest(str(tmp_path / "out")).settings
     assert (settings["topics"], settings["min_support"]) == (6, 2)
+
+
+def test_subtopics_reach_the_datasets_the_join_and_the_report():
+    frame = pandas.DataFrame([*ARTICLES, {"id": "none", "text": "the"}])
+    result = topictide.mfw(frame, topics=2)
+    joined, page = result.join(frame), Path(result.report).read_text()
+    assert str(joined.subtopic_id.dtype) == "Int64"
+    assert joined.subtopic_id.isna().tolist() == [False] * len(ARTICLES) + [True]
+    assert len(result.subtopics) >= 4
+    for part in result.subtopics.to_pylist():
+        own = joined[joined.subtopic_id == part["subtopic_id"]]
+        assert (len(own), set(own.topic_id)) == (part["size"], {part["topic_id"]})
+        assert len(set(part["examples"]) & set(own.text)) == 3
+        assert part["label"] in page
+        assert " + ".join(part["wordsets"][0]["words"]) in page
 
 
 @pytest.mark.parametrize("flags", [(), ("--preset", "paper", "--similarity", "jaccard")])
@@ -76,17 +94,18 @@ def test_the_papers_example_from_text(tmp_path):
     texts = [" ".join(animals[ord(letter) - ord("A")] for letter in text) for text in EXAMPLE]
     flags = ("--preset", "paper", "--min-support", 0.2, "--topics", 3)
     assert run(tmp_path / "out", numbered(texts), *flags) == 0
-    assignments, _, itemsets = results(tmp_path / "out")
+    assignments, _, itemsets, subtopics = results(tmp_path / "out")
     initials = {"".join(sorted(word[0] for word in row["words"])): row for row in itemsets}
     assert {name: row["support"] for name, row in initials.items()} == dict.fromkeys(
         ["gi", "fi", "bf", "efh", "aefg", "cdgh"], 2
     )
     assert [row["topic_id"] for row in assignments] == [2, 1, 1, 2, 0, 0, 0]
+    assert (subtopics, {row["subtopic_id"] for row in assignments}) == ([], {None})
 
 
 def test_arabic_is_clustered_with_the_stemmer_asked_for(tmp_path):
     assert run(tmp_path / "out", numbered(ARABIC), "--topics", 2, "--arabic-stemmer", "isri") == 0
-    assignments, topics, _ = results(tmp_path / "out")
+    assignments, topics, *_ = results(tmp_path / "out")
     football = assignments[0]["topic_id"]
     assert [row["topic_id"] == football for row in assignments] == [True] * 3 + [False] * 3
     assert "المباراة" in topics[football]["keywords"]

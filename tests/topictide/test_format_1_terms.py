@@ -32,7 +32,7 @@ def stored(tmp_path):
 def test_a_model_assigns_as_before(stored, name):
     before = topictide.open_run(stored / name).assignments
     after = getattr(topictide, name)(ROWS, model=stored / name, with_terms=True).assignments
-    assert after.to_pylist() == before.to_pylist()
+    assert after.select(before.column_names).to_pylist() == before.to_pylist()
 
 
 def test_a_stream_resumes_with_its_terms(stored):

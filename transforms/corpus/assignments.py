@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from transforms.corpus.documents import Documents
-from transforms.corpus.method import NO_TOPIC, Method
+from transforms.corpus.method import NO_TOPIC, AssignedTopics, Method
 from transforms.corpus.model import Model
 from transforms.corpus.shards import Shard
 from transforms.corpus.survey import SurveyedSlice
@@ -32,10 +33,9 @@ class ShardGroup(NamedTuple):
 
 
 @dataclass
-class AssignmentTally:
-    """Rows by outcome, rows by topic, and each topic's best texts with their scores."""
+class TopicTally:
+    """Rows by topic, and each topic's best texts with their scores."""
 
-    outcomes: Counter[str] = field(default_factory=Counter)
     sizes: Counter[int] = field(default_factory=Counter)
     examples: dict[int, dict[str, float]] = field(default_factory=dict)
 
@@ -45,15 +45,36 @@ class AssignmentTally:
         ranked = sorted(best.items(), key=lambda example: (-example[1], example[0]))
         self.examples[topic] = dict(ranked[:EXAMPLES])
 
+    def add(self, other: "TopicTally") -> None:
+        self.sizes.update(other.sizes)
+        for topic, examples in other.examples.items():
+            for text, score in examples.items():
+                self.offer(topic, text, score)
+
+    def table(self, rows: Sequence[dict[str, object]], schema: pa.Schema) -> pa.Table:
+        """The rows of topics 0, 1, 2..., each with its `size` and `examples`."""
+        counted = [
+            row | {"size": self.sizes[topic], "examples": list(self.examples.get(topic, ()))}
+            for topic, row in enumerate(rows)
+        ]
+        return pa.Table.from_pylist(counted, schema)
+
+
+@dataclass
+class AssignmentTally:
+    """Rows by outcome, and a tally for each level of topics."""
+
+    outcomes: Counter[str] = field(default_factory=Counter)
+    topics: TopicTally = field(default_factory=TopicTally)
+    subtopics: TopicTally = field(default_factory=TopicTally)
+
 
 def merge_tallies(tallies: Iterable[AssignmentTally]) -> AssignmentTally:
     merged = AssignmentTally()
     for tally in tallies:
         merged.outcomes.update(tally.outcomes)
-        merged.sizes.update(tally.sizes)
-        for topic, examples in tally.examples.items():
-            for text, score in examples.items():
-                merged.offer(topic, text, score)
+        merged.topics.add(tally.topics)
+        merged.subtopics.add(tally.subtopics)
     return merged
 
 
@@ -100,14 +121,17 @@ def assign_shard(
     if len(rows):
         found = method.assign(model, documents.take(rows))
         placed = np.flatnonzero(found.topic_ids != NO_TOPIC)
-        rows, topics, scores = rows[placed], found.topic_ids[placed], found.scores[placed]
-        outcomes[rows] = _CLUSTERED
+        outcomes[rows[placed]] = _CLUSTERED
         sources = np.zeros(shard.rows, np.int64)
-        sources[rows] = placed
+        sources[rows[placed]] = placed
         picks = pa.array(sources, mask=outcomes != _CLUSTERED)
         values = {"topic_id": found.topic_ids, "score": found.scores, **found.columns}
+        tally.topics = _tally_topics(found, rows, columns["text"])
+        if found.subtopics:
+            ids = found.subtopics.topic_ids
+            values["subtopic_id"] = pa.array(ids, mask=ids == NO_TOPIC)
+            tally.subtopics = _tally_topics(found.subtopics, rows, columns["text"])
         columns |= {name: pc.take(column, picks) for name, column in values.items()}
-        tally = _tally_topics(topics, scores, columns["text"].take(rows))
     tally.outcomes.update(dict(zip(OUTCOMES, np.bincount(outcomes).tolist(), strict=False)))
 
     columns["reason"] = pa.array([None, *OUTCOMES[1:]], pa.string()).take(outcomes)
@@ -134,17 +158,19 @@ def _term_lists(tokens: Documents, terms: pa.StringArray) -> pa.ListArray:
 
 
 def _tally_topics(
-    topics: NDArray[np.integer], scores: NDArray[np.floating], texts: pa.StringArray
-) -> AssignmentTally:
-    rows = pa.table({"topic": topics, "score": scores, "text": texts})
-    keys = [("topic", "ascending"), ("score", "descending"), ("text", "ascending")]
-    order = pc.sort_indices(rows, keys).to_numpy()
-    found, starts = np.unique(topics[order], return_index=True)
-    tally = AssignmentTally()
-    for topic, members in zip(found.tolist(), np.split(order, starts)[1:], strict=True):
-        tally.sizes[topic] = len(members)
-        for row in members.tolist():
-            tally.offer(topic, texts[row].as_py(), float(scores[row]))
-            if len(tally.examples[topic]) == EXAMPLES:
-                break
+    found: AssignedTopics, rows: NDArray[np.integer], texts: pa.StringArray
+) -> TopicTally:
+    """`rows` says where in `texts` each document is. Only the best few of those are read."""
+    order = np.lexsort((-found.scores, found.topic_ids))
+    topics, starts = np.unique(found.topic_ids[order], return_index=True)
+    ranked = list(zip(rows[order].tolist(), found.scores[order].tolist(), strict=True))
+    tally = TopicTally()
+    for topic, (start, end) in zip(topics.tolist(), pairwise([*starts, len(rows)]), strict=True):
+        if topic != NO_TOPIC:
+            tally.sizes[topic] = int(end - start)
+            for row, score in ranked[start:end]:
+                best = tally.examples.get(topic, {})
+                if len(best) == EXAMPLES and score < min(best.values()):
+                    break
+                tally.offer(topic, texts[row].as_py(), score)
     return tally

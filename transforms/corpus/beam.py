@@ -3,7 +3,7 @@
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple, TypedDict
 
@@ -53,10 +53,18 @@ class CorpusSummary(TypedDict):
     warnings: list[str]
 
 
-class Found(NamedTuple):
-    """The four PCollections that `FindLdaTopics` and `ClusterByWordsets` return.
+@dataclass(frozen=True)
+class _Described:
+    """The parts of `Found` that wait for the last document."""
 
-    The elements of the first three are Arrow tables of many rows, which
+    tables: dict[str, pa.Table]
+    summary: CorpusSummary
+
+
+class Found(NamedTuple):
+    """The PCollections that `FindLdaTopics` and `ClusterByWordsets` return.
+
+    The elements of all but `summary` are Arrow tables of many rows, which
     `beam.FlatMap(pa.Table.to_pylist)` turns into a dict for each row. docs/lda.md and docs/mfw.md
     list the columns.
 
@@ -68,6 +76,8 @@ class Found(NamedTuple):
         assignments: a row for each document, with its `topic_id` and `score`, or else the `reason`
             that it has none.
         summary: a single dict, with the `settings`, `counts`, `metrics` and `warnings` of the run.
+        subtopics: for mfw, a row for each part of a topic, with its `subtopic_id`, `label` and
+            `wordsets`. For lda it has no element.
 
     >>> import apache_beam as beam
     >>> from apache_beam.runners.portability.fn_api_runner import FnApiRunner
@@ -84,6 +94,7 @@ class Found(NamedTuple):
     itemsets: beam.PCollection
     assignments: beam.PCollection
     summary: beam.PCollection
+    subtopics: beam.PCollection
 
 
 class FindTopics(beam.PTransform):
@@ -169,10 +180,16 @@ class FindTopics(beam.PTransform):
         tally = (
             assigned.tallies | "Add up" >> beam.CombineGlobally(merge_tallies).without_defaults()
         )
-        described = tally | "Describe" >> beam.FlatMap(
+        described = tally | "Describe" >> beam.Map(
             _describe, AsSingleton(saved), surveys, method, scratch, bool(self._model)
-        ).with_outputs("topics", "itemsets", main="summary")
-        return Found(described.topics, described.itemsets, assigned.tables, described.summary)
+        )
+        return Found(
+            topics=described | "Topics" >> beam.FlatMap(_table, "topics"),
+            itemsets=described | "Itemsets" >> beam.FlatMap(_table, "itemsets"),
+            assignments=assigned.tables,
+            summary=described | "Summary" >> beam.Map(_summary),
+            subtopics=described | "Sub-topics" >> beam.FlatMap(_table, "subtopics"),
+        )
 
 
 def _for_workers(folder: str | None) -> str | None:
@@ -241,30 +258,36 @@ def _describe(
     method: Method,
     scratch: str,
     is_saved_model: bool,
-) -> Iterator[
-    CorpusSummary
-    | TaggedOutput[Literal["topics"], pa.Table]
-    | TaggedOutput[Literal["itemsets"], pa.Table]
-]:
+) -> _Described:
     if tally.outcomes.total() != sum(survey.rows for survey in surveys):
         raise UserError(
             "The runner lost documents between steps. Give a local one a single worker."
         )
     model = load_model(model_folder, method)
-    topics, itemsets = method.describe(model)
-    counted = [
-        topic | {"size": tally.sizes[topic_id], "examples": list(tally.examples.get(topic_id, ()))}
-        for topic_id, topic in enumerate(topics)
-    ]
-    yield TaggedOutput("topics", pa.Table.from_pylist(counted, method.topic_schema))
-    yield TaggedOutput("itemsets", pa.Table.from_pylist(itemsets, method.itemset_schema))
+    topics, itemsets, subtopics = method.describe(model)
     shared_ids = [survey.shared_id for survey in sorted(surveys) if survey.shared_id is not None]
     counts = {outcome: tally.outcomes[outcome] for outcome in OUTCOMES}
     misfits = misfit_warnings(tally.outcomes) if is_saved_model else []
-    yield {
+    summary: CorpusSummary = {
         "settings": model.settings | {"text": model.text.as_json()},
         "counts": {"read": sum(counts.values()), **counts},
         "metrics": model.metrics,
         "warnings": [*map(shared_id_warning, shared_ids[:1]), *model.warnings, *misfits],
     }
     files.delete_tree(scratch)
+    tables = {
+        "topics": tally.topics.table(topics, method.topic_schema),
+        "itemsets": pa.Table.from_pylist(itemsets, method.itemset_schema),
+    }
+    if method.subtopic_schema:
+        tables["subtopics"] = tally.subtopics.table(subtopics, method.subtopic_schema)
+    return _Described(tables, summary)
+
+
+def _table(described: _Described, name: str) -> Iterator[pa.Table]:
+    if name in described.tables:
+        yield described.tables[name]
+
+
+def _summary(described: _Described) -> CorpusSummary:
+    return described.summary

@@ -1,7 +1,7 @@
 """What a batch pipeline supplies: fit a model, assign a batch, describe the topics."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
@@ -32,13 +32,18 @@ class AssignedTopics:
     topic_ids: NDArray[np.integer]
     scores: NDArray[np.floating]  # a topic's examples are its documents of highest score
     columns: Mapping[str, pa.Array] = field(default_factory=dict)  # those that the method adds
+    subtopics: "AssignedTopics | None" = None  # ids and scores in a second level, if there is one
 
 
 class Description(NamedTuple):
-    """Rows as dicts. Topic n has the `topic_id` n, `keywords` and a `label`."""
+    """Rows as dicts. Topic n has the `topic_id` n, `keywords` and a `label`.
+
+    Sub-topic n has the `subtopic_id` n, and the `topic_id` of the topic that it is part of.
+    """
 
     topics: list[dict[str, object]]
     itemsets: list[dict[str, object]]
+    subtopics: Sequence[dict[str, object]] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +52,7 @@ class Method(ABC):
 
     name: ClassVar[str]
     topic_schema: ClassVar[pa.Schema] = schemas.extended(schemas.TOPICS, label=pa.string())
+    subtopic_schema: ClassVar[pa.Schema | None] = None  # for a method with a second level
     itemset_schema: ClassVar[pa.Schema] = schemas.ITEMSETS
     assignment_schema: ClassVar[pa.Schema] = schemas.ASSIGNMENTS
 
@@ -89,6 +95,7 @@ class Method(ABC):
         assignments = own.append(schemas.TERMS) if with_terms else own
         return {
             "topics": self.topic_schema,
+            **({"subtopics": self.subtopic_schema} if self.subtopic_schema else {}),
             "itemsets": self.itemset_schema,
             "assignments": schemas.with_carried(
                 assignments, schemas.kept_columns(keep, own).values()

@@ -56,10 +56,11 @@ def load_model(folder: str, method: Method) -> Model:
         model = _read(found, method.name)
         familiarity = model.familiarity
         if method.is_sound(model) and (not familiarity or familiarity.is_sound(len(model.terms))):
-            topics, itemsets = method.describe(model)
+            topics, itemsets, subtopics = method.describe(model)
             # Arrow refuses a value of the wrong type now, and not after the documents are read.
             pa.Table.from_pylist(topics, method.topic_schema)
             pa.Table.from_pylist(itemsets, method.itemset_schema)
+            pa.Table.from_pylist(list(subtopics), method.subtopic_schema)
             return model
     except (*_DAMAGE, FileNotFoundError, RecursionError, OverflowError):
         pass

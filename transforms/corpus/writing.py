@@ -13,7 +13,7 @@ from transforms.output.folder import SCRATCH
 
 
 class WriteFound(beam.PTransform):
-    """Write topics/, itemsets/ and assignments/ as Parquet, and the summary for `read_summary`."""
+    """Write each dataset as Parquet, and the summary for `read_summary`."""
 
     def __init__(self, folder: str) -> None:
         super().__init__()
@@ -21,6 +21,7 @@ class WriteFound(beam.PTransform):
 
     def expand(self, found: Found) -> beam.pvalue.PDone:
         found.topics | "Topics" >> beam.Map(_write_table, self._folder, "topics")
+        found.subtopics | "Sub-topics" >> beam.Map(_write_table, self._folder, "subtopics")
         found.itemsets | "Itemsets" >> beam.Map(_write_table, self._folder, "itemsets")
         found.assignments | "Assignments" >> beam.Map(_write_table, self._folder, "assignments")
         found.summary | "Summary" >> beam.Map(_write_summary, self._folder)

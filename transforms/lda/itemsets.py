@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from transforms.corpus.documents import SHARE_DECIMALS, Documents
+from transforms.corpus.roots import repeats_root
 from transforms.itemsets import Itemsets, closed_itemsets
 from transforms.lda.phrases import MOST_WORDS, Phrase
-from transforms.lda.roots import repeats_root
 
 LABELS_A_TOPIC = 10
 KEPT_ITEMSETS = 100

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from transforms.corpus.documents import Documents
+from transforms.corpus.roots import repeats_root, share_root
 from transforms.lda.itemsets import MinedTopic
 from transforms.lda.phrases import Phrase, find_phrases
-from transforms.lda.roots import repeats_root, share_root
 from transforms.lda.training import SplitSample, TrainedTopics
 
 _PARTS = 3  # of a label

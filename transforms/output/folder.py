@@ -21,7 +21,7 @@ _REPLACED = "_replaced"
 _LOCK = ".lock"
 _DATASETS: tuple[str, ...] = ("topics", "assignments", "itemsets", "merges", "rejected")
 _DATASETS += ("topic_words", "comparison", "shares", "timeline", "stories")
-_DATASETS += ("slots", "words")
+_DATASETS += ("slots", "words", "subtopics")
 _WRITTEN_BY_A_RUN = re.compile(
     rf"({'|'.join(_DATASETS)})/part-[^/]+\.parquet|{re.escape(MANIFEST)}|{re.escape(REPORT)}"
     rf"|{MODEL}/(model\.json|arrays\.npz)|({CHECKPOINTS}|{SCRATCH})/.+"

@@ -27,6 +27,15 @@ ASSIGNMENTS = pa.schema(
 ITEMSETS = pa.schema(
     {"topic_id": pa.int64(), "rank": pa.int64(), "words": STRINGS, "support": pa.int64()}
 )
+SUBTOPICS = pa.schema(
+    {
+        "subtopic_id": pa.int64(),
+        **dict(zip(TOPICS.names, TOPICS.types, strict=True)),
+        "label": pa.string(),
+        "steadiness": pa.float64(),
+        "wordsets": pa.list_(pa.struct({"words": STRINGS, "support": pa.int64()})),
+    }
+)
 TOPIC_WORDS = pa.schema(
     {
         "topic_id": pa.int64(),

@@ -9,6 +9,7 @@ from transforms.output.datasets import read_parts
 from transforms.output.manifest import Manifest
 from transforms.report.lda_quality import describe_comparison, describe_quality
 from transforms.report.shares import describe_shares
+from transforms.report.subtopics import describe_subtopics
 from transforms.report.texts import shown_examples, shown_keywords, shown_texts
 
 MAX_TOPICS = 500
@@ -44,7 +45,7 @@ def describe_topics(folder: str, manifest: Manifest, detail: float) -> dict[str,
             strict=True,
         )
     ]
-    for column in ("coherence", "boilerplate"):  # lda's, from format 2 on
+    for column in ("coherence", "boilerplate", "steadiness"):  # a method's own, from format 2 on
         if column in largest.column_names:
             for topic, value in zip(topics, largest[column].to_pylist(), strict=True):
                 topic[column] = value
@@ -52,6 +53,7 @@ def describe_topics(folder: str, manifest: Manifest, detail: float) -> dict[str,
         "topics": topics,
         "topic_count": len(every),
         "documents": pc.sum(every["size"]).as_py(),
+        "subtopics": describe_subtopics(folder, detail),
         "quality": describe_quality(manifest),
         "comparison": describe_comparison(manifest),
         "shares": describe_shares(folder, manifest, largest["topic_id"].to_pylist()),

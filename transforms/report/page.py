@@ -33,7 +33,9 @@ _STREAM_SCRIPTS = (
         for name in ("text", "time", "timeline", "chart", "lists", "topic", "map", "stream")
     ),
 )
-_DOCUMENT_STYLES = ("static/page.css", "static/documents.css", "static/charts.css")
+_DOCUMENT_STYLES = tuple(
+    f"static/{name}.css" for name in ("page", "documents", "charts", "subtopics")
+)
 _DOCUMENT_SCRIPTS = ("static/text.js", "static/documents.js")
 
 

@@ -9,4 +9,5 @@ SIMILARITIES = ("cosine", "overlap", "jaccard", "euclidean", "manhattan")
 
 MAX_LENGTH = 5
 MOST_TOPICS = 200
+MOST_CHOSEN = MOST_SUBTOPICS = 50  # clusters without --topics, and sub-topics in a cluster
 WORDS_A_DOCUMENT = 30

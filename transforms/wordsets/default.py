@@ -1,21 +1,25 @@
-"""The default: wordsets start the clusters, and the documents decide how those merge."""
+"""The default: wordsets start the clusters and count them, and the documents decide the merges."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from transforms.wordsets.matrices import Floats, Ints, size_ranks, unit_rows, without_gaps
-from transforms.wordsets.merging import Merger
+from transforms.wordsets import MOST_CHOSEN
+from transforms.wordsets.attempts import Ballots, Mapper, make_attempts
+from transforms.wordsets.counting import natural_count
+from transforms.wordsets.matrices import Floats, Ints, size_ranks
 from transforms.wordsets.mining import Wordsets
-from transforms.wordsets.paper import primary_clusters
-from transforms.wordsets.refining import Boundaries, centres_of, draw_boundaries, settle
-from transforms.wordsets.seeds import choose_seeds
-from transforms.wordsets.space import Space, fit_space
+from transforms.wordsets.refining import Boundaries, centres_of, draw_boundaries
+from transforms.wordsets.space import DocumentVectors, Space, fit_space
 
-_SETTLING_STEPS = 2
-_LEAST_SEEDS, _SEEDS_A_TOPIC = 300, 10
-_LEAST_DIMENSIONS, _DIMENSIONS_A_TOPIC, _MOST_DIMENSIONS = 64, 2, 256
+
+class Effort(NamedTuple):
+    """More of either is steadier, and slower."""
+
+    dimensions: int  # or one for each cluster, if that is more
+    attempts: int
+    mapper: Mapper  # runs the attempts
 
 
 class DocumentRule(NamedTuple):
@@ -34,41 +38,41 @@ class DocumentRule(NamedTuple):
         return topics, np.einsum("ij,ij->i", places, self.centres[topics]).clip(-1, 1)
 
 
-class SeedClusters(NamedTuple):
-    """The documents in their space, in a small cluster for each seed."""
+class Clustering(NamedTuple):
+    """Clusters are numbered by falling size."""
 
-    space: Space
-    places: Floats
-    merger: Merger
-
-    def fit_rule(self, topics: int) -> tuple[DocumentRule, Ints]:
-        """A rule for at most that many topics, the largest first, and each document's topic."""
-        normals, offsets = boundaries = draw_boundaries(self.places, self.merger.merged(topics))
-        clusters = boundaries.clusters_of(self.places)
-        ranks = size_ranks(np.bincount(clusters))
-        order = np.argsort(ranks)
-        centres = centres_of(self.places, clusters)[order]
-        rule = DocumentRule(*self.space, normals[order], offsets[order], centres)
-        return rule, ranks[clusters]
+    rule: DocumentRule
+    clusters: Ints  # of each document
+    steadiness: Floats  # of each cluster
 
 
-def seeds_wanted(topics: int | None) -> int:
-    return max(_LEAST_SEEDS, _SEEDS_A_TOPIC * (topics or 0))
+def fit_vectors(
+    weights: csr_array, idf: Floats, count: int | None, seed: int, effort: Effort
+) -> tuple[Space, DocumentVectors]:
+    """A space with room for `count` clusters, and the documents in it."""
+    return fit_space(weights, idf, max(effort.dimensions, count or 0), seed)
 
 
-def seed_clusters(
-    weights: csr_array,
-    wordsets: Wordsets,
-    *,
-    topics: int | None,
-    measure: str,
-    seed: int,
-) -> SeedClusters:
-    """Make the paper's primary clusters around well-spread wordsets, and let them settle."""
-    dimensions = max(_LEAST_DIMENSIONS, _DIMENSIONS_A_TOPIC * (topics or 0))
-    space, located = fit_space(weights, min(dimensions, _MOST_DIMENSIONS), seed)
-    places = located.places
-    seeds = wordsets.words[choose_seeds(wordsets.holders, seeds_wanted(topics))]
-    centres = unit_rows(primary_clusters(wordsets.documents, seeds, measure).T @ places)
-    clusters = settle(places, without_gaps((places @ centres.T).argmax(axis=1)), _SETTLING_STEPS)
-    return SeedClusters(space, places, Merger(located, weights, clusters))
+def hold_vote(
+    vectors: DocumentVectors, wordsets: Wordsets, count: int | None, seed: int, effort: Effort
+) -> Ballots:
+    """Attempts at `count` clusters, or as many as the wordsets show."""
+    attempts = make_attempts(
+        vectors,
+        wordsets.holders,
+        count=effort.attempts,
+        clusters=count or 0,
+        seed=seed,
+        mapper=effort.mapper,
+    )
+    return Ballots(attempts, count or natural_count(attempts, wordsets, MOST_CHOSEN))
+
+
+def fit_rule(space: Space, places: Floats, ballots: Ballots) -> Clustering:
+    """Draw boundaries around the clusters that the attempts agree on."""
+    normals, offsets = boundaries = draw_boundaries(places, ballots.agreed())
+    clusters = boundaries.clusters_of(places)
+    ranks = size_ranks(np.bincount(clusters))
+    order, clusters = np.argsort(ranks), ranks[clusters]
+    rule = DocumentRule(*space, normals[order], offsets[order], centres_of(places, clusters))
+    return Clustering(rule, clusters, ballots.steadiness(clusters))

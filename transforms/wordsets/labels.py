@@ -1,47 +1,62 @@
-"""Explain each cluster by its keywords and its wordsets."""
+"""Explain each cluster by its keywords, its wordsets, and a label made of the best of those."""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from transforms.corpus.method import Description
-from transforms.wordsets.matrices import Floats, Ints, membership, row_columns, row_lengths
+from transforms.wordsets.matrices import Floats, Ints, entry_rows, row_columns, row_lengths
 from transforms.wordsets.mining import Wordsets
+from transforms.wordsets.products import cluster_sums
+from transforms.wordsets.wording import Texts, Wording
 
 KEYWORDS = 10
 WORDSETS_A_TOPIC = 10
-_LABEL_PHRASES = 3
 _LEAST_SHARE = 1e-12  # so that a term in no topic is not divided by zero
 _REPEAT_DISCOUNT = 0.25  # of a word's merit, each time that a wordset shows it
 
 
-def explain(weights: csr_array, topics: Ints, wordsets: Wordsets, words: list[str]) -> Description:
-    """The rows of topics/ and itemsets/, given each document's term weights and topic."""
-    members, supports = membership(topics), wordsets.supports
-    held = (members @ wordsets.holders.T).toarray()
+class ShownWordset(NamedTuple):
+    words: list[str]
+    support: int
+    own_support: int  # in the cluster that it explains
+
+
+class Explanation(NamedTuple):
+    label: str
+    keywords: list[str]
+    wordsets: list[ShownWordset]
+
+
+def explain(
+    weights: csr_array, clusters: Ints, wordsets: Wordsets, texts: Texts
+) -> list[Explanation]:
+    """One for each cluster, given each document's term weights and cluster, which may be -1."""
+    count, supports = int(clusters.max()) + 1, wordsets.supports
+    held = _table(clusters[wordsets.holders.indices], entry_rows(wordsets.holders), count, supports)
     homes = np.where(2 * held.max(axis=0) >= supports, held.argmax(axis=0), -1)
-    description = Description([], [])
-    for topic, merit in enumerate(_merits((members @ weights).toarray())):
-        shares = held[topic] / supports
-        own = np.flatnonzero(homes == topic)
+    explanations = []
+    for cluster, merit in enumerate(_merits(cluster_sums(weights, clusters))):
+        shares = held[cluster] / supports
+        own = np.flatnonzero(homes == cluster)
         if not len(own):
             own = np.flatnonzero((shares > 0) & (shares == shares.max()))
-        chosen = own[_choose(wordsets.words[own], shares[own] * np.sqrt(held[topic, own]), merit)]
-        shown = [_best_first(row_columns(wordsets.words, row), merit, words) for row in chosen]
-        description.itemsets.extend(
-            {
-                "topic_id": topic,
-                "rank": rank,
-                "words": written,
-                "support": int(supports[row]),
-                "topic_support": int(held[topic, row]),
-            }
-            for rank, (row, written) in enumerate(zip(chosen, shown, strict=True), 1)
-        )
-        best = np.argsort(-merit, kind="stable")[:KEYWORDS]
-        keywords = _best_first(best[merit[best] > 0], merit, words)
-        label = _label(shown or [[keyword] for keyword in keywords])
-        description.topics.append({"topic_id": topic, "keywords": keywords, "label": label})
-    return description
+        chosen = own[_choose(wordsets.words[own], shares[own] * np.sqrt(held[cluster, own]), merit)]
+        keywords = _best_first(np.flatnonzero(merit >= _least_merit(merit)), merit)[:KEYWORDS]
+        sets = [_best_first(row_columns(wordsets.words, row), merit) for row in chosen]
+        terms = sorted({*keywords, *(term for words in sets for term in words)})
+        wording = Wording(texts.narrowed(np.flatnonzero(clusters == cluster)), terms)
+        label = wording.label([*sets, *([keyword] for keyword in keywords)])
+        counts = supports[chosen].tolist(), held[cluster, chosen].tolist()
+        shown = list(map(ShownWordset, map(wording.words, sets), *counts))
+        explanations.append(Explanation(label, wording.words(keywords), shown))
+    return explanations
+
+
+def _table(clusters: Ints, wordsets: Ints, count: int, supports: Ints) -> Ints:
+    """How many holders of each wordset are in each cluster."""
+    cells = (clusters + 1) * len(supports) + wordsets
+    return np.bincount(cells, minlength=(count + 1) * len(supports)).reshape(count + 1, -1)[1:]
 
 
 def _merits(totals: Floats) -> Floats:
@@ -50,8 +65,13 @@ def _merits(totals: Floats) -> Floats:
     return shares * np.log1p(shares / shares.mean(axis=0).clip(min=_LEAST_SHARE))
 
 
-def _best_first(terms: Ints, merit: Floats, words: list[str]) -> list[str]:
-    return [words[term] for term in terms[np.argsort(-merit[terms], kind="stable")].tolist()]
+def _least_merit(merit: Floats) -> float:
+    """Of a keyword. A term that the cluster lacks has none."""
+    return max(float(np.sort(merit)[-KEYWORDS:][0]), _LEAST_SHARE)
+
+
+def _best_first(terms: Ints, merit: Floats) -> list[int]:
+    return terms[np.argsort(-merit[terms], kind="stable")].tolist()
 
 
 def _choose(words: csr_array, standings: Floats, merit: Floats) -> list[int]:
@@ -60,19 +80,8 @@ def _choose(words: csr_array, standings: Floats, merit: Floats) -> list[int]:
     standings, merit = standings / np.sqrt(row_lengths(words)), merit.copy()
     chosen: list[int] = []
     for _ in range(min(WORDSETS_A_TOPIC, len(standings))):
-        scores = standings * (words @ merit)
+        scores = standings * np.add.reduceat(merit[words.indices], words.indptr[:-1])
         scores[chosen] = -1
         chosen.append(int(scores.argmax()))
         merit[row_columns(words, chosen[-1])] *= _REPEAT_DISCOUNT
     return chosen
-
-
-def _label(wordsets: list[list[str]]) -> str:
-    """The best wordsets of which most words are new."""
-    seen: set[str] = set()
-    phrases = []
-    for words in wordsets:
-        if 2 * len(seen.intersection(words)) < len(words):
-            seen.update(words)
-            phrases.append(" ".join(words))
-    return ", ".join(phrases[:_LABEL_PHRASES])

@@ -1,22 +1,16 @@
-"""Move documents between clusters until they fit."""
+"""Draw the boundaries between clusters, by Fisher's linear discriminant."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from transforms.wordsets.matrices import (
-    ROUNDING_NOISE,
-    Floats,
-    Ints,
-    membership,
-    unit_rows,
-    without_gaps,
-)
+from transforms.wordsets.matrices import ROUNDING_NOISE, Floats, Ints, unit_rows
+from transforms.wordsets.products import group_sums
 
-_COSINE_PER_LOG_SIZE = 0.2  # the head start of a cluster that is e times as large
-_PRIOR_SIZE_POWER = 2.5  # from 3, the largest cluster can run away with the others' documents
-_SHRINKAGE = 0.1  # of the covariance, towards a sphere
-_DISCRIMINANT_STEPS = 20
+# Bayes's rule has 1. But a large cluster is also a broad one, which one covariance for all ignores.
+_PRIOR_SIZE_POWER = 4
+_SHRINKAGE = 0.5  # of the covariance, towards a sphere
+_STEPS = 10
 
 
 class Boundaries(NamedTuple):
@@ -31,44 +25,30 @@ class Boundaries(NamedTuple):
 
 
 def centres_of(places: Floats, clusters: Ints) -> Floats:
-    return unit_rows(membership(clusters) @ places)
-
-
-def settle(places: Floats, clusters: Ints, steps: int) -> Ints:
-    """Spherical k-means. A cluster that loses all its documents is gone."""
-    for _ in range(steps):
-        clusters = without_gaps((places @ centres_of(places, clusters).T).argmax(axis=1))
-    return clusters
+    return unit_rows(group_sums(places, clusters))
 
 
 def draw_boundaries(places: Floats, clusters: Ints) -> Boundaries:
-    """Refine clusters of unequal size, which k-means would even out, and lose none if possible.
+    """Fit the discriminant to its own clusters again and again, and lose none if possible.
 
-    A doubtful document first leans to the larger cluster. Then Fisher's discriminant discounts the
-    directions in which documents vary inside their clusters.
+    It discounts the directions in which documents vary inside their clusters.
     """
-    centres, sizes = centres_of(places, clusters), np.bincount(clusters)
-    best = Boundaries(centres, np.zeros(len(sizes), np.float32))
-    leaning = Boundaries(centres, (_COSINE_PER_LOG_SIZE * np.log(sizes)).astype(np.float32))
-    if _keeps_all(moved := leaning.clusters_of(places), len(sizes)):
-        best, clusters = leaning, moved
+    count = int(clusters.max()) + 1
+    best = Boundaries(centres_of(places, clusters), np.zeros(count, np.float32))
     scatter = (places.T @ places).astype(np.float64)
-    for _ in range(_DISCRIMINANT_STEPS):
+    for _ in range(_STEPS):
         tried = _discriminant(places, clusters, scatter)
-        if not _keeps_all(moved := tried.clusters_of(places), len(sizes)):
+        clusters = (places @ tried.normals.T + tried.offsets).argmax(axis=1)
+        if not np.bincount(clusters, minlength=count).all():
             break
-        best, clusters = tried, moved
+        best = tried
     kept = np.unique(best.clusters_of(places))
     return Boundaries(best.normals[kept], best.offsets[kept])
 
 
-def _keeps_all(clusters: Ints, count: int) -> bool:
-    return bool(np.bincount(clusters, minlength=count).all())
-
-
 def _discriminant(places: Floats, clusters: Ints, scatter: Floats) -> Boundaries:
     sizes = np.bincount(clusters)
-    means = membership(clusters) @ places / sizes[:, None]
+    means = group_sums(places, clusters) / sizes[:, None]
     within = (scatter - (means.T * sizes) @ means) / len(places)
     sphere = np.eye(len(within)) * max(np.trace(within) / len(within), ROUNDING_NOISE)
     normals = np.linalg.solve((1 - _SHRINKAGE) * within + _SHRINKAGE * sphere, means.T).T

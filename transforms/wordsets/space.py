@@ -5,14 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from transforms.wordsets.matrices import Floats, row_lengths, unit_rows, with_values
+from transforms.wordsets.matrices import Floats, unit_rows
+from transforms.wordsets.products import product, transposed_product
 
-_SPARE_DIMENSIONS = 12
-_POWER_STEPS = 2
+_POWER_STEPS = 3
 _LEAST_VARIANCE_SHARE = 1e-11  # of the first axis's. A weaker axis is rounding noise
-# Both were chosen by measurement, and the results change little near them.
-_COMMON_WORD_DAMPING = 0.1
-_BROAD_THEME_EMPHASIS = 0.6
+_COMMON_WORD_DAMPING = 0.25  # halfway from plain LSA to correspondence analysis
 
 
 class DocumentVectors(NamedTuple):
@@ -27,38 +25,33 @@ class Space(NamedTuple):
     mean: Floats
 
     def locate(self, weights: csr_array) -> Floats:
-        return unit_rows(unit_rows(weights @ self.projection) - self.mean)
+        return unit_rows(unit_rows(product(weights, self.projection)) - self.mean)
 
 
-def term_weights(counts: csr_array, idf: Floats) -> csr_array:
-    """(1 + ln tf) × (1 + idf), in rows of length 1."""
-    weights = (1 + np.log(counts.data)) * (1 + idf)[counts.indices]
-    lengths = np.sqrt(with_values(counts, weights * weights) @ np.ones_like(idf))
-    return with_values(counts, weights / np.repeat(lengths, row_lengths(counts)))
+def fit_space(
+    weights: csr_array, idf: Floats, dimensions: int, seed: int
+) -> tuple[Space, DocumentVectors]:
+    """A space from a randomized singular value decomposition, and the documents in it.
 
-
-def fit_space(weights: csr_array, dimensions: int, seed: int) -> tuple[Space, DocumentVectors]:
-    """A space from a randomized singular value decomposition, and the documents in it."""
-    totals = weights.T @ np.ones(weights.shape[0], np.float32)
-    damping = (totals + totals.mean()) ** -_COMMON_WORD_DAMPING
-    damped = with_values(weights, weights.data * damping[weights.indices])
-    shape = (weights.shape[0], dimensions + _SPARE_DIMENSIONS)
-    terms = damped.T @ np.random.default_rng(seed).standard_normal(shape, np.float32)
+    Each axis is stretched by its singular value. So the last axes, which chance decides, count
+    little, and neither the seed nor the number of dimensions matters much.
+    """
+    scale = 1 / np.sqrt(1 + idf)
+    totals = scale * (weights.T @ np.ones(weights.shape[0], np.float32))
+    damping = (scale * (totals + totals.mean()) ** -_COMMON_WORD_DAMPING)[:, None]
+    documents = np.random.default_rng(seed).standard_normal((weights.shape[0], dimensions), "f")
     for _ in range(_POWER_STEPS):
-        documents = damped @ terms
-        turn, strengths = _principal_axes(documents)
-        terms = damped.T @ (documents @ (turn / strengths))
-    turn, strengths = _principal_axes(terms)
-    scales = (strengths / strengths[0]) ** _BROAD_THEME_EMPHASIS / strengths
-    projection = terms @ (turn * scales)[:, :dimensions] * damping[:, None]
-    directions = unit_rows(weights @ projection)
+        documents = product(weights, transposed_product(weights, documents) * damping**2)
+        documents = _orthonormal(documents)
+    projection = transposed_product(weights, documents) * damping**2
+    directions = unit_rows(product(weights, projection))
     mean = directions.mean(axis=0, dtype=np.float64).astype(np.float32)
     return Space(projection, mean), DocumentVectors(directions, unit_rows(directions - mean))
 
 
-def _principal_axes(tall: Floats) -> tuple[Floats, Floats]:
-    """Right singular vectors and singular values, largest first, without those that are noise."""
+def _orthonormal(tall: Floats) -> Floats:
+    """Axes of length 1 for the same columns, without those that are noise."""
     exact = tall.astype(np.float64)
     squares, axes = np.linalg.eigh(exact.T @ exact)
     kept = np.flatnonzero(squares > squares[-1] * _LEAST_VARIANCE_SHARE)[::-1]
-    return axes[:, kept].astype(np.float32), np.sqrt(squares[kept]).astype(np.float32)
+    return tall @ (axes[:, kept] / np.sqrt(squares[kept])).astype(np.float32)

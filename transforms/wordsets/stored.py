@@ -1,13 +1,17 @@
-"""A rule as the arrays of a saved model, and the checks on those that come from a user's files."""
+"""A rule as the arrays of a saved model, and the checks on those that come from a user's files.
+
+A model of format 1 has the same rules, and no sub-topics.
+"""
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from transforms.corpus.model import Model
-from transforms.wordsets import SIMILARITIES
+from transforms.wordsets import MOST_SUBTOPICS, SIMILARITIES
 from transforms.wordsets.default import DocumentRule
 from transforms.wordsets.matrices import Floats, Ints, row_lengths
 from transforms.wordsets.paper import WordsetRule
+from transforms.wordsets.subtopics import Placer, SubtopicRule
 
 Rule = DocumentRule | WordsetRule
 
@@ -34,6 +38,20 @@ def rule_of(model: Model) -> Rule:
     return WordsetRule(wordsets, arrays["wordset_clusters"], arrays["cluster_topics"])
 
 
+def subtopic_arrays(rule: SubtopicRule) -> dict[str, Floats | Ints]:
+    return {f"subtopic_{name}": array for name, array in rule._asdict().items()}
+
+
+def subtopic_placer(model: Model) -> Placer | None:
+    return (
+        _subtopic_rule(model).placer(len(model.terms)) if model.details.get("subtopics") else None
+    )
+
+
+def _subtopic_rule(model: Model) -> SubtopicRule:
+    return SubtopicRule(*(model.arrays[f"subtopic_{name}"] for name in SubtopicRule._fields))
+
+
 def is_sound(model: Model) -> bool:
     topics, terms = len(model.details["topics"]), len(model.terms)
     rule, idf = rule_of(model), model.arrays["idf"]
@@ -42,6 +60,7 @@ def is_sound(model: Model) -> bool:
         and [topic["topic_id"] for topic in model.details["topics"]] == list(range(topics))
         and _are_floats(idf, (terms,))
         and (idf >= 0).all()
+        and (not model.details.get("subtopics") or _are_subtopics_sound(model))
     ):
         return False
     if isinstance(rule, DocumentRule):
@@ -57,6 +76,20 @@ def is_sound(model: Model) -> bool:
         and rule.clusters.shape == rule.wordsets.shape[:1]
         and _numbers_all(rule.clusters, len(rule.topics))
         and _numbers_all(rule.topics, topics)
+    )
+
+
+def _are_subtopics_sound(model: Model) -> bool:
+    keys, centres, counts = _subtopic_rule(model)
+    rows, topics = model.details["subtopics"], len(model.details["topics"])
+    return bool(
+        keys.dtype == counts.dtype == np.int64
+        and (keys.ndim, counts.shape) == (1, (topics,))
+        and 0 <= keys.min() <= keys.max() < topics * len(model.terms)
+        and counts.max() <= MOST_SUBTOPICS
+        and _are_floats(centres, (len(keys), counts.max()))
+        and [(row["subtopic_id"], row["topic_id"]) for row in rows]
+        == list(enumerate(np.repeat(np.arange(topics), counts).tolist()))
     )
 
 

@@ -13,7 +13,9 @@ from tests.transforms.report.runs import (
     mappable_run,
     stream_run,
     topic_row,
+    write_rows,
 )
+from transforms.output import schemas
 
 playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -192,6 +194,23 @@ def test_search_filters_the_clusters_of_documents(visit, tmp_path):
     page.fill("#search", "won")
     assert topic_ids(page, "main") == [0, 0]
     assert page.locator("mark").all_inner_texts() == ["won."]
+
+
+def test_search_opens_the_subtopics_that_match_and_their_text_stays_text(visit, tmp_path):
+    topic = {"topic_id": 0, "keywords": ["goal"], "size": 3, "examples": [], "label": "cup"}
+    parts = [
+        topic
+        | {"subtopic_id": number, "label": label, "steadiness": 0.5, "examples": HOSTILE}
+        | {"wordsets": [{"words": [word, *HOSTILE], "support": 2}]}
+        for number, (label, word) in enumerate([(HOSTILE[0], "referee"), ("w" * 500, "transfer")])
+    ]
+    write_rows(tmp_path, "subtopics", schemas.SUBTOPICS, parts)
+    page = visit(document_run(tmp_path, "mfw", [topic]), width=360)
+    assert page.locator("summary [dir]").first.inner_text() == HOSTILE[0]
+    page.fill("#search", "transfer")
+    assert page.locator("details[open]").get_attribute("id") == "subtopic-1"
+    assert page.evaluate("window.hacked") is None
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 @pytest.mark.parametrize("pipeline", ["stream", "lda"])

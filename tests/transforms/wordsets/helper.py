@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from tests.transforms.corpus.helper import documents_of
 from transforms.corpus.documents import Sample
+from transforms.wordsets.method import Mfw
 
 EXAMPLE = ["GI", "FEGIA", "HADCEGF", "BIF", "HBEF", "HF", "CDHG"]
 
@@ -29,24 +30,41 @@ def random_sets(random, count, longest, letters=10):
 
 def sample_of(lists):
     used = np.unique(np.concatenate(lists))
-    terms = pa.array([f"term{term:05}" for term in used])
+    terms = pa.array([f"{term:05}" for term in used])
     documents = documents_of([np.searchsorted(used, terms) for terms in lists])
     return Sample(documents, terms, pa.array([f"word{term}" for term in used]), len(lists))
 
 
 def planted(sizes, seed=0):
-    """Class c has the terms from 100c, and three overlapping themes. All share those from 9,000."""
+    return nested(sizes, seed, theme_tokens=6)[:2]
+
+
+def nested(sizes, seed=0, theme_tokens=12):
+    """Class c has the terms from 100c, and three themes of 20 more. All share those from 9,000."""
     random = np.random.default_rng(seed)
     classes = random.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    themes = random.integers(0, 3, len(classes))
     lists = [
         np.r_[
             100 * own + random.integers(0, 20, 10),
-            100 * own + 20 * random.integers(1, 4) + random.integers(0, 20, 6),
+            100 * own + 20 * (theme + 1) + random.integers(0, 20, theme_tokens),
             9000 + random.integers(0, 200, 12),
         ]
-        for own in classes
+        for own, theme in zip(classes, themes, strict=True)
     ]
-    return sample_of(lists), classes
+    return sample_of(lists), classes, themes
+
+
+def known_documents(sample, model):
+    numbers = {term: at for at, term in enumerate(model.terms.to_pylist())}
+    renumbering = [numbers.get(term, -1) for term in sample.terms.to_pylist()]
+    documents = sample.documents.renumbered(np.array(renumbering))
+    return documents.take(np.flatnonzero(documents.lengths))
+
+
+def clustered(sample, **settings):
+    model = Mfw(**settings).fit(sample)
+    return model, Mfw().assign(model, known_documents(sample, model))
 
 
 def groups_of(labels):

@@ -18,3 +18,11 @@ def test_it_clusters_a_pcollection_of_dicts(tmp_path):
         found = documents | ClusterByWordsets(Mfw(topics=3), scratch=str(tmp_path))
         expected = [(sorted(theme), 30) for theme in THEMES]
         assert_that(found.topics | beam.FlatMap(summaries), equal_to(expected))
+
+
+def test_subtopics_are_a_pcollection_too(tmp_path):
+    with Runner([]).pipeline() as pipeline:
+        documents = pipeline | beam.Create(themed_rows(90))
+        found = documents | ClusterByWordsets(Mfw(topics=1, subtopics=3), scratch=str(tmp_path))
+        expected = [(sorted(theme), 30) for theme in THEMES]
+        assert_that(found.subtopics | beam.FlatMap(summaries), equal_to(expected))

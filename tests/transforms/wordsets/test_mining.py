@@ -9,7 +9,6 @@ from transforms.errors import UserError
 from transforms.wordsets import mining
 from transforms.wordsets.matrices import best_entries, row_columns
 from transforms.wordsets.mining import find_wordsets
-from transforms.wordsets.seeds import choose_seeds
 
 SETS = random_sets(np.random.default_rng(0), 200, 8, 14)
 
@@ -71,13 +70,3 @@ def test_near_copies_do_not_cost_the_other_documents_their_wordsets():
         [34, 35],
         [36, 37],
     ]
-
-
-def test_each_seed_covers_the_most_new_documents():
-    holders = find_wordsets(matrix_of(SETS), 8, 5, 0).holders
-    held, expected = holders.toarray().astype(bool), []
-    while held.any():
-        expected.append(held.sum(axis=1).argmax())
-        held &= ~held[expected[-1]]
-    assert choose_seeds(holders, 1000).tolist() == expected
-    assert choose_seeds(holders, 3).tolist() == expected[:3]

@@ -5,7 +5,7 @@ for (const part of document.querySelectorAll("main [dir=auto]")) part.dir = dire
 for (const topic of document.querySelectorAll("[data-topic]")) topic.dir = topic.querySelector("[dir]").dir;
 
 const cards = [...document.querySelectorAll("article")].map((card) => {
-  const parts = [...card.querySelectorAll("h2, .chips > *, .itemsets [dir], blockquote")];
+  const parts = [...card.querySelectorAll("h2, .chips > *, .itemsets [dir], summary [dir], blockquote")];
   const texts = parts.map((part) => part.textContent);
   return { id: card.dataset.topic, parts, texts, searched: folded(texts.join(" ")) };
 });
@@ -19,5 +19,6 @@ onSearch((query) => {
   for (const { parts, texts } of found) {
     parts.forEach((part, index) => part.replaceChildren(...marked(texts[index], patterns)));
   }
+  for (const part of document.querySelectorAll("article details")) part.open = !!part.querySelector("mark");
   byId("found").textContent = query && `${found.length} of ${cards.length} match`;
 });

@@ -15,7 +15,8 @@ def share_root(first: str, second: str) -> bool:
     """
     shorter, longer = sorted((first, second), key=len)
     starts_alike = shorter[:_LEAST_SHARED_START] == longer[:_LEAST_SHARED_START]
-    return starts_alike or (len(shorter) >= _LEAST_ROOT and shorter in longer)
+    least = _LEAST_ROOT if shorter.isascii() else _LEAST_ROOT - 1  # Arabic writes no short vowels
+    return starts_alike or (len(shorter) >= least and shorter in longer)
 
 
 def repeats_root(terms: Sequence[str]) -> bool:

@@ -1,0 +1,106 @@
+"""Cluster the same documents many times, from different wordsets, and let the results vote.
+
+One attempt is at the mercy of its seeds: where two merges cost nearly the same, chance decides.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from transforms.wordsets.linkage import Merges, cut, merge_order
+from transforms.wordsets.matrices import Floats, Ints, unit_rows, without_gaps
+from transforms.wordsets.products import group_sums, product
+from transforms.wordsets.space import DocumentVectors
+
+_LEAST_THEMES, _THEMES_A_CLUSTER = 50, 2  # the last attempt has twice as many as the first
+_REFEREES = 2_000  # documents that choose the attempt from which the vote starts
+_VOTING_ROUNDS = 5
+
+
+class Attempt(NamedTuple):
+    """Each document's theme, a small group around one wordset, and how the themes merge."""
+
+    themes: Ints
+    merges: Merges
+
+    def clusters(self, count: int) -> Ints:
+        return cut(self.merges, count)[self.themes]
+
+
+Mapper = Callable[[Callable[[Ints], Attempt], Iterable[Ints]], Iterable[Attempt]]
+
+
+def make_attempts(
+    vectors: DocumentVectors,
+    holders: csr_array,
+    *,
+    count: int,
+    clusters: int,
+    seed: int,
+    mapper: Mapper,
+) -> list[Attempt]:
+    """`count` attempts with themes enough for `clusters`, each around its own draw of wordsets."""
+    places = vectors.places
+    centres = unit_rows(product(holders, places))
+    # Each document shares one ticket among its wordsets, so near-copies with hundreds of wordsets
+    # get no more seeds than other documents.
+    tickets = holders @ (1 / np.bincount(holders.indices, minlength=len(places)).clip(min=1))
+    random, least = np.random.default_rng(seed), max(_LEAST_THEMES, _THEMES_A_CLUSTER * clusters)
+    draws = [
+        np.argsort(random.exponential(size=len(tickets)) / tickets)[:themes]
+        for themes in np.linspace(least, 2 * least, count, dtype=int)
+    ]
+    return list(mapper(lambda seeds: _attempt(vectors, centres[seeds]), draws))
+
+
+def _attempt(vectors: DocumentVectors, centres: Floats) -> Attempt:
+    directions, places = vectors
+    themes = _nearest(places, unit_rows(group_sums(places, _nearest(places, centres))))
+    return Attempt(themes, merge_order(group_sums(directions, themes), np.bincount(themes)))
+
+
+def _nearest(places: Floats, centres: Floats) -> Ints:
+    return without_gaps((places @ centres.T).argmax(axis=1))
+
+
+class Ballots:
+    """The cluster that each attempt gives each document, when it has `count` clusters."""
+
+    def __init__(self, attempts: Sequence[Attempt], count: int) -> None:
+        self._clusters = np.stack([attempt.clusters(count) for attempt in attempts], axis=1)
+        self._count = count
+        self._boxes = self._clusters + count * np.arange(len(attempts))
+        self._width = count * len(attempts)
+
+    def agreed(self) -> Ints:
+        """k-means on the ballots, from the attempt that is most like the others."""
+        clusters = max(self._clusters.T, key=lambda own: self._support(own[:_REFEREES]))
+        offsets = np.arange(0, self._boxes.size + 1, self._boxes.shape[1], dtype=np.int32)
+        layout = (np.ones(self._boxes.size, np.float32), self._boxes.ravel().astype(np.int32))
+        ballots = csr_array((*layout, offsets), shape=(len(clusters), self._width))
+        for _ in range(_VOTING_ROUNDS):
+            means = (self._overlaps(clusters) / np.bincount(clusters)[:, None]).astype(np.float32)
+            moved = (product(ballots, means.T) - (means**2).sum(axis=1) / 2).argmax(axis=1)
+            if np.array_equal(moved, clusters) or len(np.unique(moved)) < len(means):
+                break
+            clusters = moved
+        return clusters
+
+    def steadiness(self, clusters: Ints) -> Floats:
+        """Each cluster's Jaccard index with its best match in an attempt, on average."""
+        shared = self._overlaps(clusters)
+        either = np.bincount(clusters)[:, None] + shared.sum(axis=0) - shared
+        return (shared / either).reshape(len(shared), -1, self._count).max(axis=2).mean(axis=1)
+
+    def _overlaps(self, clusters: Ints) -> Ints:
+        """The documents that each of these clusters shares with each cluster of each attempt."""
+        cells = self._boxes[: len(clusters)] + self._width * clusters[:, None]
+        size = self._width * (int(clusters.max()) + 1)
+        return np.bincount(cells.ravel(), minlength=size).reshape(-1, self._width)
+
+    def _support(self, clusters: Ints) -> float:
+        """What k-means on the ballots raises."""
+        squares = (self._overlaps(clusters) ** 2).sum(axis=1)
+        return float((squares / np.bincount(clusters).clip(min=1)).sum())
