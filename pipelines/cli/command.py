@@ -56,7 +56,7 @@ def _tune_process() -> None:
     """Settings for a process that is ours alone."""
     # Imports create a million lasting objects. Searching them for garbage, as they arrive and once
     # more at exit, would take a third of a small run.
-    gc.set_threshold(200_000)
+    gc.set_threshold(700_000)
     atexit.register(gc.freeze)
     # A thread that returns from a kernel waits this long for one that is running Python.
     sys.setswitchinterval(0.00005)

@@ -39,17 +39,16 @@ class TopicTally:
     sizes: Counter[int] = field(default_factory=Counter)
     examples: dict[int, dict[str, float]] = field(default_factory=dict)
 
-    def offer(self, topic: int, text: str, score: float) -> None:
+    def offer(self, topic: int, examples: dict[str, float]) -> None:
         best = self.examples.get(topic, {})
-        best[text] = max(score, best.get(text, score))
+        best |= {text: max(score, best.get(text, score)) for text, score in examples.items()}
         ranked = sorted(best.items(), key=lambda example: (-example[1], example[0]))
         self.examples[topic] = dict(ranked[:EXAMPLES])
 
     def add(self, other: "TopicTally") -> None:
         self.sizes.update(other.sizes)
         for topic, examples in other.examples.items():
-            for text, score in examples.items():
-                self.offer(topic, text, score)
+            self.offer(topic, examples)
 
     def table(self, rows: Sequence[dict[str, object]], schema: pa.Schema) -> pa.Table:
         """The rows of topics 0, 1, 2..., each with its `size` and `examples`."""
@@ -168,9 +167,12 @@ def _tally_topics(
     for topic, (start, end) in zip(topics.tolist(), pairwise([*starts, len(rows)]), strict=True):
         if topic != NO_TOPIC:
             tally.sizes[topic] = int(end - start)
+            best: dict[str, float] = {}
+            least = np.inf
             for row, score in ranked[start:end]:
-                best = tally.examples.get(topic, {})
-                if len(best) == EXAMPLES and score < min(best.values()):
+                if len(best) >= EXAMPLES and score < least:
                     break
-                tally.offer(topic, texts[row].as_py(), score)
+                best.setdefault(texts[row].as_py(), score)
+                least = score
+            tally.offer(topic, best)
     return tally

@@ -8,10 +8,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from transforms.ragged import packed
+from transforms.compiled import lean_kernel
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+Int32s = NDArray[np.int32]
+Int64s = NDArray[np.int64]
 
 # A share of the documents is rounded before it becomes a count, or 0.07 of 100 would be 8.
 SHARE_DECIMALS = 6
@@ -27,7 +30,7 @@ class Documents(NamedTuple):
     def of_lengths(cls, lengths: NDArray[np.integer], terms: NDArray[np.integer]) -> "Documents":
         offsets = np.zeros(len(lengths) + 1, np.int64)
         np.cumsum(lengths, out=offsets[1:])
-        return cls(offsets, terms.astype(np.int32))
+        return cls(offsets, terms.astype(np.int32, copy=False))
 
     @property
     def size(self) -> int:
@@ -44,8 +47,10 @@ class Documents(NamedTuple):
     def take(self, rows: NDArray[np.integer], longest: int | None = None) -> "Documents":
         """Those documents in that order, each cut after `longest` tokens."""
         starts = self.offsets[rows]
-        offsets, places = packed(starts, starts + self.lengths[rows].clip(max=longest))
-        return Documents(offsets, self.terms[places].astype(np.int32, copy=False))
+        lengths = self.lengths[rows].clip(max=longest)
+        taken = Documents.of_lengths(lengths, np.empty(lengths.sum(), np.int32))
+        _copy_runs(np.require(self.terms, np.int32, "CW"), starts.astype(np.int64), *taken)
+        return taken
 
     def where(self, kept: NDArray[np.bool_]) -> "Documents":
         """Every document, with only the tokens marked."""
@@ -53,18 +58,58 @@ class Documents(NamedTuple):
 
     def renumbered(self, numbers: NDArray[np.integer]) -> "Documents":
         """With term t as `numbers[t]`, or left out where that is negative."""
-        terms = numbers.astype(np.int32)[self.terms]
-        return Documents(self.offsets, terms).where(terms >= 0)
+        kept = Documents(np.zeros(len(self.offsets), np.int64), np.empty(len(self.terms), np.int32))
+        terms, offsets = np.require(self.terms, np.int32, "CW"), self.offsets.astype(np.int64)
+        _renumber(offsets, terms, numbers.astype(np.int32), *kept)
+        return Documents(kept.offsets, kept.terms[: kept.offsets[-1]])
 
     def counts(self, vocabulary_size: int) -> "csr_array":
         """The document-term matrix, in float32 with sorted indices."""
         from scipy.sparse import csr_array
 
-        ones = np.ones(len(self.terms), np.float32)
-        layout = (ones, self.terms.copy(), self.offsets.astype(np.int32))
-        matrix = csr_array(layout, shape=(self.size, vocabulary_size))
-        matrix.sum_duplicates()
-        return matrix
+        # NumPy sorts one long array of integers several times faster than SciPy sorts each row.
+        kind = np.int32 if self.size * vocabulary_size < 2**31 else np.int64
+        bases = np.arange(self.size, dtype=kind) * kind(vocabulary_size)
+        bases = np.repeat(bases, self.lengths)
+        keys = bases + self.terms
+        keys.sort()
+        keys -= bases
+        terms, counts = keys.astype(np.int32, copy=False), np.empty(len(keys), np.float32)
+        offsets = np.zeros(self.size + 1, np.int32)
+        _count_runs(self.offsets.astype(np.int64), terms, counts, offsets)
+        layout = (counts[: offsets[-1]], terms[: offsets[-1]], offsets)
+        return csr_array(layout, shape=(self.size, vocabulary_size))
+
+
+@lean_kernel
+def _copy_runs(terms: Int32s, starts: Int64s, offsets: Int64s, copies: Int32s) -> None:
+    for row in range(len(starts)):
+        run, copy = terms[starts[row] :], copies[offsets[row] : offsets[row + 1]]
+        for at in range(len(copy)):
+            copy[at] = run[at]
+
+
+@lean_kernel
+def _renumber(offsets: Int64s, terms: Int32s, numbers: Int32s, ends: Int64s, kept: Int32s) -> None:
+    size = 0
+    for row in range(len(offsets) - 1):
+        for term in terms[offsets[row] : offsets[row + 1]]:
+            kept[size] = numbers[term]
+            size += numbers[term] >= 0
+        ends[row + 1] = size
+
+
+@lean_kernel
+def _count_runs(offsets: Int64s, terms: Int32s, counts: NDArray[np.float32], ends: Int32s) -> None:
+    """Move the distinct ones of each document's sorted terms to the front, and count them."""
+    size = 0
+    for row in range(len(offsets) - 1):
+        last, count = -1, 0
+        for term in terms[offsets[row] : offsets[row + 1]]:
+            is_new = term != last
+            size, count, last = size + is_new, 1 if is_new else count + 1, term
+            terms[size - 1], counts[size - 1] = term, count
+        ends[row + 1] = size
 
 
 class Spellings(NamedTuple):

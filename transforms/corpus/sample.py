@@ -13,6 +13,8 @@ from transforms.corpus.shards import Shard
 from transforms.corpus.survey import SurveyedSlice, rows_by_shard
 from transforms.errors import UserError
 from transforms.feedback import log
+from transforms.numbering import Numbering, scrambled
+from transforms.strings import hash_strings
 from transforms.threads import map_on_cores
 
 
@@ -35,7 +37,8 @@ def draw_sample(
         documents, words, terms = shards[number].tokens()
         documents = documents.take(rows[places[number]], limits.document_tokens)
         uses = np.bincount(documents.terms, minlength=len(words))
-        forms = pa.table({"word": words, "term": terms, "uses": uses}).filter(uses > 0)
+        hashes = {"word_hash": hash_strings(words), "term_hash": hash_strings(terms)}
+        forms = pa.table({"word": words, "term": terms, "uses": uses, **hashes}).filter(uses > 0)
         return documents.renumbered(np.cumsum(uses > 0) - 1), forms
 
     pieces = map_on_cores(gather, places)
@@ -76,16 +79,19 @@ def _vocabulary(
     forms: pa.Table,
 ) -> tuple[pa.StringArray, pa.StringArray, NDArray[np.int32], Spellings]:
     """The sorted terms, the commonest word for each, and each row's term and word by number."""
-    terms, term_numbers = _sorted_distinct(forms["term"])
-    words, word_numbers = _sorted_distinct(forms["word"])
-    pairs, pair_numbers = np.unique(
-        term_numbers.astype(np.int64) * len(words) + word_numbers, return_inverse=True
+    word_hashes, term_hashes = (forms[name].to_numpy() for name in ("word_hash", "term_hash"))
+    # Most rows repeat another shard's, and strings are slow to compare, so those go first.
+    pair_numbers, firsts = Numbering().number(scrambled(word_hashes, term_hashes))
+    pairs = forms.select(["word", "term"]).take(firsts)
+    (terms, pair_terms), (words, pair_words) = map_on_cores(
+        _sorted_distinct, (pairs["term"], pairs["word"])
     )
     uses = np.bincount(pair_numbers, forms["uses"].to_numpy())
-    pair_terms, pair_words = np.divmod(pairs, len(words))
-    best_first = np.lexsort((-uses, pair_terms))
-    commonest = best_first[np.searchsorted(pair_terms, np.arange(len(terms)))]
-    return terms, words.take(pair_words[commonest]), term_numbers, Spellings(word_numbers, words)
+    merits = (uses.astype(np.int64) + 1) * len(words) - 1 - pair_words  # ties go to the first word
+    best = np.zeros(len(terms), np.int64)
+    np.maximum.at(best, pair_terms, merits)
+    commonest = words.take(len(words) - 1 - best % len(words))
+    return terms, commonest, pair_terms[pair_numbers], Spellings(pair_words[pair_numbers], words)
 
 
 def _sorted_distinct(strings: pa.ChunkedArray) -> tuple[pa.StringArray, NDArray[np.int32]]:

@@ -69,6 +69,7 @@ _SIMPLE = "|".join(
         "[ء-غف-يپچژکگھہیےٹڈڑں]+|[ँ-नप-रलव-हा-्]+|[அ-ஓக-ஹா-ூ்]+|[一-鿿]+",
     ]
 )
+_VOWEL_SIGNS = "\u0640\u064b-\u0652"  # and the stretching stroke
 _NAME_WITH_DIGITS = "[A-Za-z]+[0-9][A-Za-z0-9]*"
 
 
@@ -87,6 +88,7 @@ def spell(tokens: pa.Array, options: TextOptions) -> pa.Array:
 
 def _spell_others(tokens: pa.Array, options: TextOptions) -> pa.Array:
     """Arrow takes the commonest kinds, and Python the rest."""
+    tokens = _without_vowel_signs(tokens)
     is_number = pc.match_substring_regex(tokens, r"^\d(?:[\d.,:]*|[\d.,:]+[a-z])$")
     is_short = pc.less_equal(pc.binary_length(tokens), LONGEST_WORD)
     pattern = f"{_SIMPLE}|{_NAME_WITH_DIGITS}" if options.numbers else _SIMPLE
@@ -102,6 +104,13 @@ def _spell_others(tokens: pa.Array, options: TextOptions) -> pa.Array:
     else:
         rest = [acronyms.get(token) or _signed_words_of(token, numbers) for token in typed]
     return replaced(pc.if_else(is_number, "", simple), is_rest, rest)
+
+
+def _without_vowel_signs(tokens: pa.Array) -> pa.Array:
+    """What `normal` would do to an Arabic word that has them, without Python."""
+    is_signed = pc.match_substring_regex(tokens, f"^(?:[ء-غف-ي]+[{_VOWEL_SIGNS}]+)+[ء-غف-ي]*$")
+    bare = pc.replace_substring_regex(tokens.filter(is_signed), f"[{_VOWEL_SIGNS}]+", "")
+    return pc.replace_with_mask(tokens, is_signed, bare)
 
 
 def is_plain_word(tokens: pa.Array) -> pa.Array:

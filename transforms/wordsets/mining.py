@@ -15,7 +15,6 @@ from transforms.wordsets.matrices import (
     Ints,
     best_entries,
     entry_rows,
-    row_columns,
     row_lengths,
     with_values,
 )
@@ -114,8 +113,11 @@ def _mine_exactly(documents: csr_array, min_support: float, wanted: int) -> Item
 
 def _distinct_rows(words: csr_array) -> csr_array:
     """Each wordset once, in the order of its words."""
-    rows = {tuple(row_columns(words, row).tolist()): row for row in range(words.shape[0])}
-    return words[np.array([rows[wordset] for wordset in sorted(rows)])]
+    rows = entry_rows(words)
+    padded = np.full((words.shape[0], row_lengths(words).max()), -1, np.int32)
+    padded[rows, np.arange(words.nnz) - words.indptr[rows]] = words.indices
+    order = np.lexsort(padded.T[::-1])
+    return words[order[np.diff(padded[order], axis=0, prepend=-2).any(axis=1)]]
 
 
 def _holders(words: csr_array, documents: csr_array) -> csr_array:

@@ -1,25 +1,28 @@
-"""Sparse matrices times dense ones. SciPy's are built for any processor, and take thrice as long.
+"""Sparse matrices times dense ones. SciPy's are built for any processor, and take twice as long.
 
 A row's result depends on that row alone, so a document is placed alike in any batch.
 """
 
 import numpy as np
+from numba import uint32
 from scipy.sparse import csr_array
 
-from transforms.compiled import lean_kernel
+from transforms.compiled import inner_kernel, lean_kernel
 from transforms.wordsets.matrices import Floats, Ints
+
+_LINE_BYTES = 64
 
 
 def product(matrix: csr_array, dense: Floats) -> Floats:
     """`matrix @ dense`, in float32."""
-    result = np.zeros((matrix.shape[0], dense.shape[1]), np.float32)
+    result = _zeros(matrix.shape[0], dense.shape[1])
     _gather(*_arrays(matrix), np.ascontiguousarray(dense, np.float32), result)
     return result
 
 
 def transposed_product(matrix: csr_array, dense: Floats) -> Floats:
     """`matrix.T @ dense`, in float32."""
-    result = np.zeros((matrix.shape[1], dense.shape[1]), np.float32)
+    result = _zeros(matrix.shape[1], dense.shape[1])
     _scatter(*_arrays(matrix), np.ascontiguousarray(dense, np.float32), result)
     return result
 
@@ -39,6 +42,13 @@ def cluster_sums(matrix: csr_array, clusters: Ints) -> Floats:
     return result
 
 
+def _zeros(rows: int, columns: int) -> Floats:
+    """They start on a cache line, so that no vector load of a row straddles two."""
+    room = np.zeros(rows * columns + _LINE_BYTES, np.float32)
+    start = -room.ctypes.data % _LINE_BYTES // room.itemsize
+    return room[start : start + rows * columns].reshape(rows, columns)
+
+
 def _arrays(matrix: csr_array) -> tuple[Ints, Ints, Floats]:
     """Always of the same types, as each other mix would be compiled anew."""
     offsets, columns = (a.astype(np.int32, copy=False) for a in (matrix.indptr, matrix.indices))
@@ -47,20 +57,31 @@ def _arrays(matrix: csr_array) -> tuple[Ints, Ints, Floats]:
 
 @lean_kernel
 def _gather(offsets: Ints, columns: Ints, values: Floats, dense: Floats, result: Floats) -> None:
+    """Four entries at a time save most of the stores, and are added in the same order."""
     for row in range(len(result)):
-        for at in range(offsets[row], offsets[row + 1]):
-            column, value = columns[at], values[at]
-            for axis in range(dense.shape[1]):
-                result[row, axis] += value * dense[column, axis]
+        sums, start, end = result[row], offsets[row], offsets[row + 1]
+        rest = end - (end - start) % 4
+        for at in range(start, rest, 4):
+            a, b = dense[uint32(columns[at])], dense[uint32(columns[at + 1])]
+            c, d = dense[uint32(columns[at + 2])], dense[uint32(columns[at + 3])]
+            p, q, r, s = values[at], values[at + 1], values[at + 2], values[at + 3]
+            for axis in range(len(sums)):
+                sums[axis] = sums[axis] + p * a[axis] + q * b[axis] + r * c[axis] + s * d[axis]
+        for at in range(rest, end):
+            _add(values[at], dense[uint32(columns[at])], sums)
 
 
 @lean_kernel
 def _scatter(offsets: Ints, columns: Ints, values: Floats, dense: Floats, result: Floats) -> None:
     for row in range(len(dense)):
         for at in range(offsets[row], offsets[row + 1]):
-            column, value = columns[at], values[at]
-            for axis in range(dense.shape[1]):
-                result[column, axis] += value * dense[row, axis]
+            _add(values[at], dense[row], result[uint32(columns[at])])
+
+
+@inner_kernel
+def _add(factor: float, vector: Floats, sums: Floats) -> None:
+    for axis in range(len(sums)):
+        sums[axis] += factor * vector[axis]
 
 
 @lean_kernel

@@ -39,12 +39,13 @@ def fit_space(
     scale = 1 / np.sqrt(1 + idf)
     totals = scale * (weights.T @ np.ones(weights.shape[0], np.float32))
     damping = (scale * (totals + totals.mean()) ** -_COMMON_WORD_DAMPING)[:, None]
-    documents = np.random.default_rng(seed).standard_normal((weights.shape[0], dimensions), "f")
-    for _ in range(_POWER_STEPS):
-        documents = product(weights, transposed_product(weights, documents) * damping**2)
-        documents = _orthonormal(documents)
-    projection = transposed_product(weights, documents) * damping**2
-    directions = unit_rows(product(weights, projection))
+    random = np.random.default_rng(seed)
+    documents = random.random((weights.shape[0], dimensions), np.float32) - 0.5
+    for _ in range(_POWER_STEPS + 1):
+        projection = transposed_product(weights, _orthonormal(documents))
+        projection *= damping**2
+        documents = product(weights, projection)
+    directions = unit_rows(documents)
     mean = directions.mean(axis=0, dtype=np.float64).astype(np.float32)
     return Space(projection, mean), DocumentVectors(directions, unit_rows(directions - mean))
 

@@ -19,3 +19,8 @@ def test_counts_leave_the_documents_as_they_were():
     expected = [[terms.count(term) for term in range(5)] for terms in LISTS]
     assert documents.counts(5).toarray().tolist() == expected
     assert lists_of(documents) == LISTS
+
+
+def test_counts_hold_where_documents_times_terms_pass_32_bits():
+    counts = documents_of([[2**30, 7, 2**30]] * 3).counts(2**30 + 1)
+    assert (counts.indices.tolist(), counts.data.tolist()) == ([7, 2**30] * 3, [1, 2] * 3)
