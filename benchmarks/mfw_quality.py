@@ -7,9 +7,11 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 from statistics import mean
 
+import topictide
 from benchmarks import mfw_peer
 from pipelines import mfw
 from transforms.metrics.agreement import Agreement, agreement
@@ -19,6 +21,7 @@ from transforms.wordsets import SIMILARITIES
 
 ARABIC = ("sanad_14k", "ant")
 MAIN = (*ARABIC, "reuters_r8")
+LEVELS = ("topic_id", "subtopic_id")
 
 Corpus = list[dict]
 Row = Sequence[object]
@@ -26,6 +29,12 @@ Clusterer = Callable[[Corpus, int, int], list[int | None]]
 
 
 def run_mfw(corpus: Corpus, topics: int | None, seed: int, *flags: str) -> list[int | None]:
+    return run_levels(corpus, topics, seed, "--subtopics", "0", *flags)["topic_id"]
+
+
+def run_levels(
+    corpus: Corpus, topics: int | None, seed: int, *flags: str
+) -> dict[str, list[int | None]]:
     """Run the command on the corpus without its labels."""
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "corpus.jsonl")
@@ -34,9 +43,9 @@ def run_mfw(corpus: Corpus, topics: int | None, seed: int, *flags: str) -> list[
         arguments = ["--input", str(source), "--output", f"{scratch}/run", "--seed", str(seed)]
         arguments += [*flags, *(["--topics", str(topics)] if topics else [])]
         folder = mfw.run(mfw.build_parser().options(arguments))
-        found = read_dataset(folder, "assignments", ["id", "topic_id"]).to_pydict()
-    topic_of = dict(zip(found["id"], found["topic_id"], strict=True))
-    return [topic_of[row["id"]] for row in corpus]
+        found = read_dataset(folder, "assignments", ["id", *LEVELS]).to_pylist()
+    by_id = {row["id"]: row for row in found}
+    return {level: [by_id[row["id"]][level] for row in corpus] for level in LEVELS}
 
 
 def with_flags(*flags: str) -> Clusterer:
@@ -56,8 +65,8 @@ def average(runs: list[Agreement], *figures: str) -> list[float]:
     return [mean(getattr(run, figure) for run in runs) for figure in figures]
 
 
-def pair(runs: list[Agreement]) -> str:
-    return "{:.3f} / {:.3f}".format(*average(runs, "accuracy", "nmi"))
+def pair(runs: list[Agreement], first: str = "accuracy") -> str:
+    return "{:.3f} / {:.3f}".format(*average(runs, first, "nmi"))
 
 
 def skewed(corpus: Corpus, seed: int) -> Corpus:
@@ -76,17 +85,20 @@ def balanced(corpus: Corpus, size: int) -> Corpus:
 
 
 def methods(load: Callable[[str], Corpus], seeds: int) -> Iterator[Row]:
-    yield "Corpus", "Method", "Accuracy", "NMI", "Purity", "F", "Worst accuracy", "Worst NMI"
+    yield "Corpus", "Method", "Accuracy", "NMI", "Purity", "F", "Agreement of seeds"
     for name in MAIN:
         corpus = load(name)
+        labels = [row["label"] for row in corpus]
         for method, cluster in [
             ("default", run_mfw),
             ("`--preset paper`", with_flags("--preset", "paper")),
             ("scikit-learn", run_peer),
         ]:
-            runs = scores(cluster, corpus, seeds)
-            worst = min(run.accuracy for run in runs), min(run.nmi for run in runs)
-            yield f"`{name}`", method, *average(runs, "accuracy", "nmi", "purity", "f"), *worst
+            found = [cluster(corpus, len(set(labels)), seed) for seed in range(seeds)]
+            runs = [agreement(labels, clusters) for clusters in found]
+            pairs = combinations([list(map(str, clusters)) for clusters in found], 2)
+            least = min((agreement(*both).ari for both in pairs), default=1.0)
+            yield f"`{name}`", method, *average(runs, "accuracy", "nmi", "purity", "f"), least
 
 
 def mixes(load: Callable[[str], Corpus], seeds: int) -> Iterator[Row]:
@@ -107,10 +119,45 @@ def mixes(load: Callable[[str], Corpus], seeds: int) -> Iterator[Row]:
 
 
 def counts(load: Callable[[str], Corpus], seeds: int) -> Iterator[Row]:
-    yield "Corpus", "Classes", "Clusters chosen", "Accuracy / NMI"
-    for name in (*MAIN, "nsf_40k"):
-        runs = scores(lambda corpus, _, seed: run_mfw(corpus, None, seed), load(name), seeds)
-        yield f"`{name}`", runs[0].classes, ", ".join(str(run.clusters) for run in runs), pair(runs)
+    yield "Corpus", "Classes", "Clusters chosen", "Largest", "Accuracy / NMI"
+    nsf = load("nsf_40k")[:30_000]
+    oil = [row | {"id": f"oil{row['id']}"} for row in load("reuters_r8") if row["label"] == "crude"]
+    corpora = {f"`{name}`": load(name) for name in MAIN}
+    corpora |= {
+        "30,000 of `nsf_40k`": nsf,
+        "The same, and 300 Reuters oil stories": nsf + oil[:300],
+    }
+    for name, corpus in corpora.items():
+        labels = [row["label"] for row in corpus]
+        found = [run_mfw(corpus, None, seed) for seed in range(seeds)]
+        runs = [agreement(labels, clusters) for clusters in found]
+        chosen = ", ".join(str(len(set(clusters) - {None})) for clusters in found)
+        largest = max(max(Counter(clusters).values()) for clusters in found) / len(corpus)
+        yield name, runs[0].classes, chosen, f"{largest:.0%}", pair(runs)
+
+
+def subtopics(load: Callable[[str], Corpus], seeds: int) -> Iterator[Row]:
+    """With too few clusters asked for, the classes are left for the sub-topics to find."""
+    yield "Corpus", "`--topics`", "Purity / NMI of clusters", "Sub-topics", "Their purity / NMI"
+    for name, topics in [("sanad_14k", 3), ("ant", 3), ("reuters_r8", 2), ("nsf_40k", 4)]:
+        corpus = load(name)
+        labels = [row["label"] for row in corpus]
+        runs = [run_levels(corpus, topics, seed) for seed in range(seeds)]
+        whole, parts = ([agreement(labels, run[level]) for run in runs] for level in LEVELS)
+        found = ", ".join(str(len(set(run["subtopic_id"]) - {None})) for run in runs)
+        yield f"`{name}`", topics, pair(whole, "purity"), found, pair(parts, "purity")
+
+
+def unlike(load: Callable[[str], Corpus], _: int) -> Iterator[Row]:
+    """The share of 500 new documents that a model of 5,000 gives no topic."""
+    names = (*MAIN, "nsf_40k")
+    yield "Model of", *(f"`{name}`" for name in names)
+    corpora = [load(name) for name in names]
+    for name, corpus in zip(names, corpora, strict=True):
+        model = topictide.mfw({"text": [row["text"] for row in corpus[:5000]]}, subtopics=0)
+        texts = ([row["text"] for row in other[-500:]] for other in corpora)
+        runs = (topictide.mfw({"text": own}, model=model) for own in texts)
+        yield f"`{name}`", *(f"{1 - run.counts['clustered'] / 500:.1%}" for run in runs)
 
 
 def each_choice(
@@ -132,6 +179,8 @@ TABLES = {
     "methods": methods,
     "mixes": mixes,
     "counts": counts,
+    "subtopics": subtopics,
+    "unlike": unlike,
     "stemmers": partial(
         each_choice, flags=["--arabic-stemmer"], choices=ARABIC_STEMMERS, names=ARABIC
     ),

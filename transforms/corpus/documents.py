@@ -49,7 +49,7 @@ class Documents(NamedTuple):
         starts = self.offsets[rows]
         lengths = self.lengths[rows].clip(max=longest)
         taken = Documents.of_lengths(lengths, np.empty(lengths.sum(), np.int32))
-        _copy_runs(np.require(self.terms, np.int32, "CW"), starts.astype(np.int64), *taken)
+        _copy_runs(np.require(self.terms, np.int32, ["C", "W"]), starts.astype(np.int64), *taken)
         return taken
 
     def where(self, kept: NDArray[np.bool_]) -> "Documents":
@@ -59,7 +59,7 @@ class Documents(NamedTuple):
     def renumbered(self, numbers: NDArray[np.integer]) -> "Documents":
         """With term t as `numbers[t]`, or left out where that is negative."""
         kept = Documents(np.zeros(len(self.offsets), np.int64), np.empty(len(self.terms), np.int32))
-        terms, offsets = np.require(self.terms, np.int32, "CW"), self.offsets.astype(np.int64)
+        terms, offsets = np.require(self.terms, np.int32, ["C", "W"]), self.offsets.astype(np.int64)
         _renumber(offsets, terms, numbers.astype(np.int32), *kept)
         return Documents(kept.offsets, kept.terms[: kept.offsets[-1]])
 
@@ -69,8 +69,8 @@ class Documents(NamedTuple):
 
         # NumPy sorts one long array of integers several times faster than SciPy sorts each row.
         kind = np.int32 if self.size * vocabulary_size < 2**31 else np.int64
-        bases = np.arange(self.size, dtype=kind) * kind(vocabulary_size)
-        bases = np.repeat(bases, self.lengths)
+        starts = (np.arange(self.size) * vocabulary_size).astype(kind)
+        bases = np.repeat(starts, self.lengths)
         keys = bases + self.terms
         keys.sort()
         keys -= bases

@@ -23,7 +23,7 @@ from transforms.wordsets.vocabulary import Weighted, all_terms, shared_terms, te
 from transforms.wordsets.wording import Texts
 
 EFFORT = Effort(dimensions=64, attempts=32, mapper=map_on_cores)
-_LEAST_WORDSETS, _WORDSETS_A_TOPIC = 300, 10
+LEAST_WORDSETS, _WORDSETS_A_TOPIC = 300, 10
 _TASK, _STAGES = "Clustering the sample", 2
 
 
@@ -99,7 +99,7 @@ def fit_model(sample: Sample, settings: FitSettings) -> Model:
 
 
 def mine(corpus: Weighted, settings: FitSettings) -> Wordsets:
-    wanted = max(_LEAST_WORDSETS, _WORDSETS_A_TOPIC * (settings.topics or 0))
+    wanted = max(LEAST_WORDSETS, _WORDSETS_A_TOPIC * (settings.topics or 0))
     weights = tf_idf(corpus.counts, corpus.idf)
     return find_wordsets(weights, settings.min_support, settings.max_length, wanted)
 
