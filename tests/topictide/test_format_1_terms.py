@@ -7,6 +7,7 @@ texts are invented, and have words that later rules read differently. Never make
 import shutil
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 import topictide
@@ -33,6 +34,12 @@ def test_a_model_assigns_as_before(stored, name):
     before = topictide.open_run(stored / name).assignments
     after = getattr(topictide, name)(ROWS, model=stored / name, with_terms=True).assignments
     assert after.select(before.column_names).to_pylist() == before.to_pylist()
+
+
+def test_a_run_joins_a_table_whose_titles_it_never_read(stored):
+    run = topictide.open_run(stored / "mfw")
+    table = pa.Table.from_pylist([row | {"title": "unread", "author": "ann"} for row in ROWS])
+    assert run.join(table)["topic_id"] == run.assignments["topic_id"]
 
 
 def test_a_stream_resumes_with_its_terms(stored):

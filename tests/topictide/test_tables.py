@@ -119,3 +119,8 @@ def test_paths_stay_paths(tmp_path):
 def test_what_is_no_table_is_named(read, data, said):
     with pytest.raises(UserError, match=said):
         read(data)
+
+
+def test_two_columns_of_one_name_are_an_error(read):
+    with pytest.raises(UserError, match="two columns are called 'text'"):
+        read(pd.DataFrame([["a", "b"]], columns=["text", "text"]))

@@ -1,5 +1,6 @@
 """The settings that decide a text's terms."""
 
+import json
 import re
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -75,7 +76,8 @@ def text_options(language: str | None, stopwords_path: str | None, **more: Any) 
 def _read_stopwords(path: str) -> frozenset[str]:
     """Entries on lines of their own or between commas. A line that starts "# " is a comment."""
     try:
-        text = files.read_bytes(path).decode("utf-8-sig", "replace")
+        stored = files.read_bytes(path)
+        text = stored.decode(json.detect_encoding(stored[:3].ljust(3)), "replace")  # by its mark
     except OSError as error:
         cause = error.strerror or error
         raise UserError(f"Cannot read {path}: {cause}. Give --stopwords a text file.") from None

@@ -32,8 +32,10 @@ def test_an_unreadable_stop_word_file_names_the_cause(tmp_path):
     path = tmp_path / "stop.txt"
     with pytest.raises(UserError, match="No such file"):
         text_options(None, str(path))
-    for encoding in ("utf-16", "utf-16-le"):
-        path.write_text("corona", encoding)
+    path.write_text("café", "utf-16")
+    assert text_options(None, str(path)).stopwords == {"café"}
+    for encoding in ("cp1252", "utf-16-le"):
+        path.write_text("café", encoding)
         with pytest.raises(UserError, match="UTF-8"):
             text_options(None, str(path))
 

@@ -2,6 +2,7 @@
 
 import bz2
 import codecs
+import json
 import lzma
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -124,9 +125,22 @@ def is_utf8(encoding: str | None) -> bool:
         ) from None
 
 
+def encoding_of(head: bytes, named: str | None) -> str:
+    """The encoding of a byte-order mark, or else the one that was named."""
+    marked = json.detect_encoding(head[: len(codecs.BOM_UTF8)].ljust(len(codecs.BOM_UTF8)))
+    is_wider = marked == "utf-16" and named and "32" in named  # whose mark begins alike
+    return named or marked if marked == "utf-8" or is_wider else marked
+
+
 def transcoded(pieces: Iterable[bytes], encoding: str | None, source: str) -> Iterator[bytes]:
     """Turn text into UTF-8. What should be UTF-8 already is checked later, record by record."""
-    if not encoding or is_utf8(encoding):
+    pieces, first = iter(pieces), b""
+    for first in pieces:
+        if first:
+            break
+        yield b""
+    pieces, encoding = chain([first], pieces), encoding_of(first, encoding)
+    if is_utf8(encoding):
         yield from pieces
         return
     try:
@@ -142,14 +156,13 @@ def is_binary(head: bytes) -> bool:
     """UTF-16 can be valid UTF-8 too, but it is full of control bytes."""
     head = head[:_BINARY_TEST_BYTES].rstrip(b"\0")
     controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
-    has_utf16_mark = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return has_utf16_mark or controls > _MAX_CONTROL_SHARE * len(head)
+    return controls > _MAX_CONTROL_SHARE * len(head)
 
 
 def undecodable(source: str, encoding: str | None = None) -> UserError:
     return UserError(
         f"{source} is not text in {encoding or 'UTF-8'}. "
-        "Name its encoding with --encoding, such as cp1252, cp1256 or utf-16."
+        "Name its encoding with --encoding, such as cp1252, cp1256 or utf-16-le."
     )
 
 

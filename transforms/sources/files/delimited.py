@@ -1,7 +1,7 @@
 """CSV and TSV. Finds the separator and the header, and hands on the rows below it."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -10,37 +10,40 @@ from transforms.sources.chunks import MAX_RECORD_BYTES, TOO_LONG, ReadOptions
 from transforms.sources.files import content
 from transforms.sources.files.csv_blocks import CsvBlock, read_with_arrow
 from transforms.sources.files.csv_rows import CsvRow, Dialect, lines_of
-from transforms.sources.files.tables import HEADER_WITHIN, Header, add_rows, as_records, find_header
-from transforms.sources.records.batches import Origin, RawRecords, is_carried
-from transforms.sources.records.fields import recognise_columns
+from transforms.sources.files.headers import HEADER_WITHIN, Header, Row, find_header
+from transforms.sources.files.tables import TableReader, as_records
+from transforms.sources.records.batches import Origin, RawRecords
 
 _SEPARATORS = ",\t;|"
 _HEAD_BYTES = 1 << 16
+_LEAST_EVENNESS, _LEAST_ROWS = 0.9, 3  # for text with no known header to be a table
 _LINE_END_WITHIN = 1000  # bytes in which to look for the lone carriage returns of an old Mac
 
 
-def starts_with_header(head: bytes, options: ReadOptions) -> bool:
-    """Whether a .txt file is a table, as a spreadsheet's "text" export is."""
-    header, dialect = _find_table(head, options)
-    roles, is_wide = header.likeness
-    return roles > 1 or (roles == header.row == 1 and (dialect.separator == "\t" or not is_wide))
+def is_table(head: bytes, *, least_columns: int) -> bool:
+    """Whether a text file is a table, as a spreadsheet's "text" export is."""
+    header, dialect, top = _find_table(head, ReadOptions())
+    (known, is_wide), is_even = header.likeness, _evenness(top) >= _LEAST_EVENNESS
+    if known > 1:
+        return is_wide
+    if known == header.row == 1 and len(header.names) >= least_columns:
+        return dialect.separator == "\t" or not is_wide or is_even
+    return dialect.separator == "\t" and is_even and len(top) >= _LEAST_ROWS
 
 
 def batches(pieces: Iterable[bytes], origin: Origin, options: ReadOptions) -> Iterator[RawRecords]:
     table = _DelimitedFile(pieces, origin, options)
     if not table.header.names:
         return
-    fields = recognise_columns(table.header.names, options, origin.source)
-    origin = replace(origin, header_rows=table.header.row, spreadsheet=True)
-    position = table.header.row
-    essential = [names for role, names in fields.items() if not is_carried(role)]
-    needed = 1 + max(table.header.names.index(names[0]) for names in essential if names)
+    reader, position = TableReader(table.header, table.top, origin, options), table.header.row
+    if position > 1:
+        yield reader.above_header()
     for block in table.blocks():
-        batch = RawRecords(origin)
-        columns, rows, refused = block.fitted(needed)
+        batch = RawRecords(reader.origin)
+        columns, rows, refused = block.fitted(reader.needed)
         for row, problem, raw in refused:
             batch.reject(position + row + 1, problem, raw)
-        add_rows(batch, columns, position + rows + 1, table.header, fields)
+        reader.add_rows(batch, columns, position + rows + 1)
         position += block.size
         yield batch
 
@@ -57,14 +60,26 @@ def records(pieces: Iterable[bytes], origin: Origin) -> Iterator[dict[str, Any]]
         position += block.size
 
 
-def _find_table(head: bytes, options: ReadOptions) -> tuple[Header, Dialect]:
+def _find_table(head: bytes, options: ReadOptions) -> tuple[Header, Dialect, list[Row]]:
+    """The header, the dialect and the first rows, by the separator that makes most sense."""
     lines = lines_of(head[:_HEAD_BYTES], "replace")
     candidates = []
     for separator in _SEPARATORS:
         rows = islice(Dialect(separator).rows(lines, final=True), HEADER_WITHIN)
-        candidates.append((find_header([row.cells for row in rows], options), separator))
-    header, separator = max(candidates, key=lambda c: (c[0].likeness, -c[0].row, len(c[0].names)))
-    return header, Dialect(separator, len(header.names))
+        top: list[Row] = [row.cells for row in rows]
+        header = find_header(top, options)
+        known, is_wide = header.likeness
+        fit = (is_wide, -header.row) if known > 0 else (_evenness(top), separator == "\t")
+        candidates.append(((known, fit, len(header.names)), header, separator, top))
+    _, header, separator, top = max(candidates, key=lambda candidate: candidate[0])
+    return header, Dialect(separator, len(header.names)), top
+
+
+def _evenness(rows: list[Row]) -> float:
+    """The share of rows that have the commonest number of cells, with two or more filled."""
+    rows = [row for row in rows if any(row)]
+    widths = Counter(len(row) for row in rows if sum(bool(cell.strip()) for cell in row) > 1)
+    return max(widths.values()) / len(rows) if widths else 0
 
 
 class _DelimitedFile:
@@ -80,7 +95,7 @@ class _DelimitedFile:
             and b"\r\n" not in head
         ):
             head, pieces = head.replace(b"\r", b"\n"), (p.replace(b"\r", b"\n") for p in pieces)
-        self.header, self.dialect = _find_table(head, options)
+        self.header, self.dialect, self.top = _find_table(head, options)
         lines = lines_of(head[:_HEAD_BYTES], "surrogateescape")
         above = islice(Dialect(self.dialect.separator).rows(lines, final=True), self.header.row)
         top = "".join(line for row in above for line in row.lines).encode(errors="surrogateescape")

@@ -3,72 +3,66 @@
 import glob
 import os
 import posixpath
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from transforms import files
 from transforms.errors import UserError
-from transforms.feedback import log
-from transforms.sources.files.content import COMPRESSED_ENDINGS
+from transforms.output.manifest import MANIFEST
+from transforms.sources.files import choosing
+from transforms.sources.files.stored import File, members_of
 from transforms.sources.records.batches import Origin
-
-JSON_LINES_ENDINGS = (".jsonl", ".ndjson", ".jsonlines")
-JSON_ENDINGS = (*JSON_LINES_ENDINGS, ".json", ".js")
-TABLE_ENDINGS = (".csv", ".tsv", ".tab")
-_RECORD_ENDINGS = (
-    *JSON_ENDINGS,
-    *TABLE_ENDINGS,
-    ".parquet",
-    ".pq",
-    ".xlsx",
-    ".xlsm",
-    ".xls",
-    ".ods",
-)
-# Hidden files, Office's lock files, and what Spark, Hadoop and macOS leave beside the data.
-_CLUTTER = re.compile(r"(^|/)(\.|~\$|_(SUCCESS|temporary|metadata|common_metadata|_MACOSX)\b)")
-
-
-@dataclass(frozen=True)
-class File:
-    path: str
-    size: int
-    origin: Origin
-    is_document: bool = False  # the whole file is one text
-
-
-def ending(path: str) -> str:
-    """The extension that says what a file holds: `.csv` for `a.CSV.gz`."""
-    stem, last = posixpath.splitext(path.lower())
-    return posixpath.splitext(stem)[1] if last in COMPRESSED_ENDINGS else last
 
 
 def list_files(inputs: Sequence[str], *, timed: bool) -> list[File]:
     """Each file once, in the order given, and in the order of names within a glob or a folder."""
-    found: dict[str, tuple[str, int]] = {}
-    roots, has_folder = [], False
+    found: dict[str, File] = {}
+    roots, named = [], []
     for given in map(os.fspath, inputs):
         for path, size in _matches(given):
-            has_folder |= size is None
             whole = _absolute(path)
             roots.append(whole if size is None else posixpath.dirname(whole))
-            for member in _in_folder(path, timed) if size is None else [(path, size)]:
-                found.setdefault(_absolute(member[0]), member)
+            if size is None:
+                members = _in_folder(
+                    path, timed, is_matched=glob.has_magic(given) and path != given
+                )
+                found |= {key: f for f in members if (key := _absolute(f.path)) not in found}
+            elif whole not in found:
+                found[whole] = _file(path, size)
+                named.append(whole)
     if not found:
-        raise UserError("There is no input. Name a file with --input.")
-    shared = posixpath.commonpath(["/" + root for root in roots])
-    alone = len(found) == 1
+        raise UserError("There is no input outside the folders of runs. Name one with --input.")
+    shared, alone = posixpath.commonpath(["/" + root for root in roots]), len(found) == 1
+    if not (timed or alone):
+        marked = choosing.with_documents_marked([found[whole] for whole in named])
+        found |= zip(named, marked, strict=True)
     return [
-        File(
-            path,
-            size,
-            Origin(path, posixpath.relpath("/" + whole, shared), alone),
-            is_document=not timed and ending(path) == ".txt" and (has_folder or not alone),
-        )
-        for whole, (path, size) in found.items()
+        replace(file, origin=Origin(file.path, posixpath.relpath("/" + whole, shared), alone))
+        for whole, file in found.items()
     ]
+
+
+def unpacked(file: File, *, timed: bool) -> list[File]:
+    """The file itself, or those of a zip archive, chosen as a folder's are."""
+    if not choosing.is_archive(file):
+        return [file]
+    members = [_file(path, size, file.path) for path, size in members_of(file.path)]
+    chosen, alone = choosing.data_among(members, file.path, timed=timed), file.origin.alone
+    if len(chosen) == 1:  # one text file has a document on each line, zipped or not
+        chosen = [replace(chosen[0], is_document=False)]
+    names = (
+        ("" if alone else f"{file.origin.name}/") + m.path[len(file.path) + 1 :] for m in chosen
+    )
+    return [
+        replace(member, origin=Origin(member.path, name, alone and len(chosen) == 1))
+        for member, name in zip(chosen, names, strict=True)
+    ]
+
+
+def _file(path: str, size: int, archive: str | None = None) -> File:
+    return File(path, size, Origin(path, path), archive=archive)
 
 
 def _absolute(path: str) -> str:
@@ -97,7 +91,10 @@ def _matches(given: str) -> Sequence[tuple[str, int | None]]:
             (path, None if Path(path).is_dir() else Path(path).stat().st_size) for path in paths
         ]
         if not is_literal and "**" in pattern:  # it has matched what is in the folders too
-            found = [match for match in found if match[1] is not None]
+            is_run = cache(_is_run)
+            found = [
+                (p, s) for p, s in found if s is not None and not _is_in_a_run(p, pattern, is_run)
+            ]
     if not found:
         raise UserError(f"No file is called {given}, or matches it. Check the path.")
     return found
@@ -111,23 +108,31 @@ def _remote_matches(pattern: str) -> list[tuple[str, int]]:
     return sorted((match.path, match.size_in_bytes) for match in matches)
 
 
-def _in_folder(folder: str, timed: bool) -> list[tuple[str, int]]:
-    """A folder holds either records or documents: a README beside a table is not data."""
+def _in_folder(folder: str, timed: bool, is_matched: bool) -> list[File]:
+    """A folder that a pattern matched may be a run's, or hold nothing but runs."""
     if files.is_local(folder):
         paths = [files.join(folder, name) for name in files.names_below(folder)]
-        members = [(path, Path(path).stat().st_size) for path in paths if Path(path).is_file()]
+        kept = choosing.outside_runs(paths, "" if is_matched else folder)
+        # A run that is at work has files that come and go, so only the others are looked at.
+        sizes = {path: Path(path).stat().st_size for path in kept if Path(path).is_file()}
     else:
-        members = _remote_matches(files.join(folder, "**"))
-    members = [member for member in members if not _CLUTTER.search(member[0][len(folder) :])]
-    records = [member for member in members if ending(member[0]) in _RECORD_ENDINGS]
-    texts = [member for member in members if ending(member[0]) == ".txt"]
-    parts = [member for member in members if posixpath.basename(member[0]).startswith("part-")]
-    chosen = texts if not timed and len(texts) > len(records) else records or texts or parts
-    if not chosen:
-        raise UserError(
-            f"{folder} holds no JSON, CSV, TSV, Parquet, xlsx or .txt file. "
-            "Name other files with a glob."
-        )
-    if left_out := sorted(set(members) - set(chosen)):
-        log.info(f"Files of other kinds left out: {len(left_out):,}, such as {left_out[0][0]}.")
-    return chosen
+        sizes = dict(_remote_matches(files.join(folder, "**")))
+        kept = choosing.outside_runs(paths := list(sizes), folder)
+    members = [_file(path, sizes[path]) for path in kept if path in sizes]
+    if is_matched and not members and paths:
+        return []
+    return choosing.data_among(members, folder, timed=timed)
+
+
+def _is_in_a_run(path: str, pattern: str, is_run: Callable[[Path], bool]) -> bool:
+    """Whether `**` has led into a run's folder, which the rest of the pattern does not ask for."""
+    above = Path(pattern.partition("**")[0] or ".")
+    asked = set(Path(pattern).parts)
+    return any(
+        is_run(folder) and Path(path).relative_to(folder).parts[0] not in asked - {MANIFEST}
+        for folder in Path(path).parents[: len(Path(path).parts) - len(above.parts)]
+    )
+
+
+def _is_run(folder: Path) -> bool:
+    return choosing.is_manifest((folder / MANIFEST).as_posix())

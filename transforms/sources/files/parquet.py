@@ -1,6 +1,7 @@
 """Parquet, which is also how a DataFrame or an Arrow table arrives."""
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, BinaryIO
@@ -11,19 +12,16 @@ import pyarrow.parquet as pq
 
 from transforms.errors import UserError
 from transforms.sources.chunks import BLOCK_BYTES, ReadOptions
-from transforms.sources.platforms.layouts import NESTED_FIELDS, unpacker_for
-from transforms.sources.records.batches import Origin, RawRecords, cells_of, is_carried
-from transforms.sources.records.fields import (
-    Fields,
-    named_fields,
-    option_of,
-    recognise_columns,
-    usual_time,
-)
+from transforms.sources.platforms.platform import paths_in
+from transforms.sources.records.batches import Origin, RawRecords, is_carried
+from transforms.sources.records.fields import option_of, usual_time
 from transforms.sources.records.gathering import Gatherer
+from transforms.sources.records.layouts import Layout, platform_of, table_layout
+from transforms.sources.records.paths import column_at
 
 _MOST_ROWS = 16_384
 _BUFFER_BYTES = 1 << 20
+_ENVELOPES = frozenset({"data", "tweet"})  # of X's pages and archive, and of Zeeschuimer
 
 
 def batches(
@@ -31,26 +29,20 @@ def batches(
 ) -> Iterator[RawRecords]:
     with _opened(file, origin.source) as parquet:
         schema = parquet.schema_arrow
-        is_nested = any(pa.types.is_nested(column.type) for column in schema)
-        if unpacker_for(schema.names) and (is_nested or "content" in schema.names):
-            fields, wanted = None, _platform_columns(parquet, options)
-        else:
-            fields = _recognise(schema, options, origin.source)
-            wanted = sorted({name for names in fields.values() for name in names})
         index = _range_index(schema)
+        layout = _layout(schema, options, origin.source)
+        wanted = _columns_for(layout, parquet) if layout else None
         for group in range(parquet.num_row_groups) if row_groups is None else row_groups:
             about = parquet.metadata.row_group(group)
             rows = min(_MOST_ROWS, 1 + about.num_rows * BLOCK_BYTES // (1 + about.total_byte_size))
             for part in parquet.iter_batches(rows, [group], wanted, use_threads=False):
                 part.validate(full=True)  # Parquet's reader does not check UTF-8
                 positions = np.arange(len(part)) + position + 1
-                if fields:
-                    table = _flat(pa.table(part), wanted)
+                if layout:
+                    table, batch = pa.table(part), RawRecords(origin, names=schema.names)
                     for name, start, step in index:
                         table = table.append_column(name, pa.array(start + step * (positions - 1)))
-                    batch = RawRecords(
-                        origin, cells_of(table, fields, positions), names=schema.names
-                    )
+                    batch.cells = layout.read(table, positions, batch.skipped)
                 else:
                     batch = _gather(part, position, origin, options)
                 batch.stored_bytes = _stored_bytes(about) * len(part) // about.num_rows
@@ -90,16 +82,13 @@ def _stored_bytes(group: pq.RowGroupMetaData) -> int:
     return sum(group.column(column).total_compressed_size for column in range(group.num_columns))
 
 
-def _flat(table: pa.Table, whole: Collection[str | None]) -> pa.Table:
-    """Turn structs into columns such as `user.lang`, but for those that are wanted `whole`."""
-    names: list[str] = []
-    columns: list[pa.ChunkedArray] = []
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        part = pa.table({name: column})
-        if pa.types.is_struct(column.type) and name not in whole:
-            part = _flat(part.flatten(), whole)
-        names, columns = names + part.column_names, columns + part.columns
-    return pa.table(columns, names)
+def _leaves(fields: Iterable[pa.Field], prefix: str = "") -> Iterator[tuple[str, pa.DataType]]:
+    """The columns, with structs as columns such as `user.lang`."""
+    for field in fields:
+        if pa.types.is_struct(field.type):
+            yield from _leaves(field.type, f"{prefix}{field.name}.")
+        else:
+            yield prefix + field.name, field.type
 
 
 def _range_index(schema: pa.Schema) -> list[tuple[str, int, int]]:
@@ -112,40 +101,51 @@ def _range_index(schema: pa.Schema) -> list[tuple[str, int, int]]:
     ]
 
 
-def _recognise(schema: pa.Schema, options: ReadOptions, source: str) -> Fields:
-    """Failing the usual names, the one timestamp column is the time and a named index the id."""
-    flat = _flat(pa.Table.from_batches([], schema), [*options.keep, options.author_field]).schema
-    types = dict(zip(flat.names, flat.types, strict=True))
+def _layout(schema: pa.Schema, options: ReadOptions, source: str) -> Layout | None:
+    """Failing the usual names, the one timestamp column is the time and a named index the id.
+
+    None for records that need Python: pages of posts, and some platforms' posts.
+    """
+    table, leaves = pa.Table.from_batches([], schema), list(_leaves(schema))
+    platform = platform_of(table)
+    nested = {field.name for field in schema if pa.types.is_nested(field.type)}
+    has_text = options.text_field or "text" in schema.names
+    if (platform and platform.prepare) or (nested & _ENVELOPES and not has_text):
+        return None
     index = [name for name, _, _ in _range_index(schema)]
-    names = [*flat.names, *index]
-    stamps = [name for name, kind in types.items() if pa.types.is_timestamp(kind)]
-    if len(stamps) == 1 and not options.time_field and not usual_time(names):
+    for name in index:
+        table = table.append_column(name, pa.array([], pa.int64()))
+    names = [*(name for name, _ in leaves), *index]
+    names += sorted(nested.intersection([*options.keep, options.author_field]).difference(names))
+    stamps = [name for name, kind in leaves if pa.types.is_timestamp(kind)]
+    if len(stamps) == 1 and not (options.time_field or usual_time(names) or platform):
         options = replace(options, time_field=stamps[0])
-    fields = recognise_columns(names, options, source)
-    for role, chosen in fields.items():
-        for name in () if is_carried(role) else chosen:
-            if name in types and pa.types.is_nested(types[name]):
+    layout = table_layout(table, options, source, names)
+    for role, sources in () if platform else layout.sources.items():
+        for name in () if is_carried(role) else paths_in(sources):
+            if (column := column_at(table, name)) is not None and pa.types.is_nested(column.type):
                 raise UserError(
-                    f"In {source}, the column {name!r} holds {types[name]}, not single values. "
+                    f"In {source}, the column {name!r} holds {column.type}, not single values. "
                     f"Name another with {option_of(role)}."
                 )
     levels = (schema.pandas_metadata or {}).get("index_columns", [])
     index += [name for name in levels if isinstance(name, str) and not name.startswith("__index")]
-    is_id = len(index) == 1 and index[0] not in (*fields["text"], *fields["time"], *stamps)
-    return fields | {"id": tuple(index)} if is_id and not fields["id"] else fields
+    is_id = len(index) == 1 and index[0] not in (
+        *layout.sources["text"],
+        *layout.sources["time"],
+        *stamps,
+    )
+    if is_id and not layout.sources["id"]:
+        return replace(layout, sources=layout.sources | {"id": tuple(index)})
+    return layout
 
 
-def _platform_columns(parquet: pq.ParquetFile, options: ReadOptions) -> list[str]:
-    """All plain columns, but little of the nested ones: a tweet has hundreds of fields."""
-    named = named_fields(options).values()
-    paths = [column.path for column in parquet.schema]
-    return [
-        path
-        for path in paths
-        if "." not in path
-        or NESTED_FIELDS.intersection(path.split(".")[1:])
-        or path.split(".")[0] in [name.split(".")[0] for name in named]
-    ]
+def _columns_for(layout: Layout, parquet: pq.ParquetFile) -> list[str]:
+    """Only what a layout reads: a tweet has hundreds of fields. A list is read whole."""
+    known = {column.path for column in parquet.schema}
+    known |= {path[: dot.start()] for path in known for dot in re.finditer(r"\.", path)}
+    paths = (path if path in known else re.sub(r"\.\d+(\..*)?$", "", path) for path in layout.paths)
+    return sorted(known.intersection(paths))
 
 
 def _gather(

@@ -8,21 +8,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from transforms import files
 from transforms.errors import UserError
 from transforms.sources.chunks import BLANK, BLOCK_BYTES, MAX_RECORD_BYTES, TOO_LONG, ReadOptions
 from transforms.sources.files import content
-from transforms.sources.files.listing import File
-from transforms.sources.records.batches import Origin, RawRecords, cells_of, well_formed
-from transforms.sources.records.fields import recognise_columns
+from transforms.sources.files.stored import File, first_bytes
+from transforms.sources.records.batches import Origin, RawRecords, well_formed
+from transforms.sources.records.layouts import table_layout
+
+_DOCUMENT = pa.schema(dict.fromkeys(["id", "text", "folder"], pa.string()))
 
 
 def document_batches(documents: list[File], options: ReadOptions) -> Iterator[RawRecords]:
     """Files as records with the fields `id` (the path), `text` and `folder`."""
-    fields = recognise_columns(["id", "text", "folder"], options, "a folder of .txt files")
+    layout = table_layout(_DOCUMENT.empty_table(), options, "a folder of text files")
     batch, records, size = RawRecords(documents[0].origin), [], 0
-    for file in documents:
-        text = _read_document(file, options.encoding)
+    for stored, file in zip(first_bytes(documents, MAX_RECORD_BYTES + 1), documents, strict=True):
+        text = _decoded(stored, file.path, options.encoding)
         batch.stored_bytes += file.size
         if text is None:
             batch.reject(1, TOO_LONG, "", source=file.path)
@@ -32,7 +33,8 @@ def document_batches(documents: list[File], options: ReadOptions) -> Iterator[Ra
             size += len(text)
         if size > BLOCK_BYTES or file is documents[-1]:
             if records:
-                batch.cells = cells_of(pa.Table.from_pylist(records), fields, [1] * len(records))
+                table = pa.Table.from_pylist(records, _DOCUMENT)
+                batch.cells = layout.read(table, np.ones(len(table), np.int64), batch.skipped)
             yield batch
             batch, records, size = RawRecords(file.origin), [], 0
 
@@ -40,7 +42,7 @@ def document_batches(documents: list[File], options: ReadOptions) -> Iterator[Ra
 def line_batches(
     pieces: Iterable[bytes], origin: Origin, options: ReadOptions
 ) -> Iterator[RawRecords]:
-    recognise_columns(["text"], options, origin.source)
+    table_layout(_DOCUMENT.empty_table().select(["text"]), options, origin.source)
     position = 0
     for lines in content.whole_lines(pieces):
         batch = RawRecords(origin)
@@ -61,22 +63,20 @@ def line_batches(
         yield batch
 
 
-def _read_document(file: File, encoding: str | None) -> str | None:
-    """The text, or None if it is too long."""
+def _decoded(stored: bytes, path: str, encoding: str | None) -> str | None:
+    """A document's text, or None if it is too long."""
     data = b""
-    with files.open_bytes(file.path) as stored:
-        pieces = iter(lambda: stored.read(min(BLOCK_BYTES, file.size + 1)), b"")
-        try:
-            for piece in content.decompressed(pieces, file.path):
-                data += piece
-                if len(data) > MAX_RECORD_BYTES:
-                    return None
-        except content.CutOff as cut:
-            raise UserError(f"{cut}. Get a new copy.") from None
-    data = b"".join(content.transcoded([data], encoding, file.path))
+    try:
+        for piece in content.decompressed([stored], path):
+            data += piece
+            if len(data) > MAX_RECORD_BYTES:
+                return None
+    except content.CutOff as cut:
+        raise UserError(f"{cut}. Get a new copy.") from None
+    data = b"".join(content.transcoded([data], encoding, path))
     if content.is_binary(data):
-        raise content.undecodable(file.path, encoding)
+        raise content.undecodable(path, encoding)
     try:
         return data.removeprefix(codecs.BOM_UTF8).decode().replace("\r\n", "\n")
     except UnicodeError:
-        raise content.undecodable(file.path) from None
+        raise content.undecodable(path) from None

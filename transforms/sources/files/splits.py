@@ -14,11 +14,18 @@ from transforms.feedback import log
 from transforms.sources.chunks import BLOCK_BYTES, Chunk, ReadOptions, nothing_usable
 from transforms.sources.files import content
 from transforms.sources.files.formats import Format, opened
-from transforms.sources.files.listing import File, list_files
+from transforms.sources.files.listing import list_files, unpacked
 from transforms.sources.files.plain_text import document_batches
+from transforms.sources.files.stored import File
 from transforms.sources.records import times
-from transforms.sources.records.batches import RawRecords, fields_not_found, finish, written_times
+from transforms.sources.records.batches import RawRecords
 from transforms.sources.records.fields import missing, named_fields
+from transforms.sources.records.finishing import (
+    fields_not_found,
+    finish,
+    refuse_years,
+    written_times,
+)
 
 SPLIT_BYTES = 32 << 20
 _SPLIT_FILES = 2000
@@ -52,7 +59,7 @@ def plan_splits(inputs: Sequence[str], options: ReadOptions) -> list[Split]:
             log.info(f"The field {field} is kept as {column}, since the output has such a column.")
     groups: list[list[FileSection]] = []
     size = 0
-    for file in list_files(inputs, timed=options.timed):
+    for file in _data_files(inputs, timed=options.timed):
         for section in _sections(file, options):
             limit = BLOCK_BYTES if file.is_document else SPLIT_BYTES
             if not groups or size + section.size > limit or len(groups[-1]) == _SPLIT_FILES:
@@ -80,9 +87,15 @@ def read_split(split: Split, options: ReadOptions) -> Iterator[Chunk]:
 
 def read_records(path: str, encoding: str | None = None) -> Iterator[dict[str, Any]]:
     """The plain records of a small side file, such as labels. A bad record is an error."""
-    for file in list_files([path], timed=True):
+    for file in _data_files([path], timed=True):
         with opened(file, ReadOptions(encoding=encoding)) as source:
             yield from source.records()
+
+
+def _data_files(inputs: Sequence[str], *, timed: bool) -> list[File]:
+    return [
+        part for file in list_files(inputs, timed=timed) for part in unpacked(file, timed=timed)
+    ]
 
 
 def _chunks(split: Split, options: ReadOptions) -> Iterator[Chunk]:
@@ -155,7 +168,7 @@ def _sections(file: File, options: ReadOptions) -> list[FileSection]:
         _check_start(file, source.batches(), options)
     if file.size <= 2 * SPLIT_BYTES or source.compressed:
         return whole
-    if source.format is Format.JSON_LINES and content.is_utf8(options.encoding):
+    if source.divisible:
         return list(_line_ranges(file))
     if source.format is Format.PARQUET:
         from transforms.sources.files.parquet import row_group_ranges
@@ -170,13 +183,15 @@ def _sections(file: File, options: ReadOptions) -> list[FileSection]:
 
 def _check_start(file: File, batches: Iterator[RawRecords], options: ReadOptions) -> None:
     """Read until a usable record and every named field have been seen."""
-    unseen = set(named_fields(options).items())
+    unseen = set(({"text": None} | named_fields(options)).items())
     date_order = _DateOrder(file, options)
     rejected: list[pa.Table] = []
     names = None
     for batch in batches:
         chunk = finish(batch, options, date_order)
         if chunk.rows:
+            if names is None:
+                refuse_years(batch, options)
             names = names or batch.names
             unseen &= fields_not_found(batch, options).items()
             if not unseen:
@@ -186,7 +201,7 @@ def _check_start(file: File, batches: Iterator[RawRecords], options: ReadOptions
             if sum(map(len, rejected)) > _MOST_REJECTED_AT_START:
                 break
     if names is not None:
-        raise UserError(f"In {file.path}, {missing(*min(unseen), names)}.")
+        raise UserError(f"In {file.path}, {missing(*min(unseen, key=str), names)}.")
     if any(rejected):
         raise nothing_usable(pa.concat_tables(rejected), {})
 

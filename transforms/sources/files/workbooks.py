@@ -10,7 +10,6 @@ from string import ascii_uppercase
 from typing import Any, BinaryIO
 
 import numpy as np
-import pyarrow as pa
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -22,9 +21,9 @@ from python_calamine import (
 from transforms.errors import UserError
 from transforms.feedback import log
 from transforms.sources.chunks import ReadOptions
-from transforms.sources.files.tables import HEADER_WITHIN, Header, add_rows, as_records, find_header
+from transforms.sources.files.headers import HEADER_WITHIN, Header, find_header
+from transforms.sources.files.tables import TableReader, as_columns, as_records
 from transforms.sources.records.batches import Origin, RawRecords, value_as_text
-from transforms.sources.records.fields import recognise_columns
 
 # A sheet is held in memory whole, as the rectangle around its cells.
 MAX_UNPACKED_BYTES = 2 << 30
@@ -33,30 +32,30 @@ _BATCH_CELLS = 100_000
 _DIMENSION_WITHIN = 4096  # bytes from the start of a sheet's XML
 _DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 
-Sheet = tuple[str, Header, Iterator[list[str]]]
+Sheet = tuple[str, Header, CalamineSheet]
 
 
 def batches(file: BinaryIO, origin: Origin, options: ReadOptions) -> Iterator[RawRecords]:
     sheets = _data_sheets(file, origin.source, options)
-    for name, header, rows in sheets:
-        here = replace(origin, header_rows=header.row, spreadsheet=True)
+    for name, header, sheet in sheets:
+        here = origin
         if len(sheets) > 1:
             here = replace(
                 here, source=f"{here.source}#{name}", name=f"{here.name}#{name}", alone=False
             )
-        fields = recognise_columns(header.names, options, here.source)
-        position = header.row
+        reader = TableReader(header, list(islice(_rows(sheet), HEADER_WITHIN)), here, options)
+        yield reader.above_header()
+        position, rows = header.row, islice(_rows(sheet), header.row, None)
         while block := list(islice(rows, _BATCH_CELLS // len(header.names))):
-            batch = RawRecords(here)
-            columns = [pa.array(column, pa.string()) for column in zip(*block, strict=True)]
-            add_rows(batch, columns, np.arange(len(block)) + position + 1, header, fields)
+            batch = RawRecords(reader.origin)
+            reader.add_rows(batch, as_columns(block), np.arange(len(block)) + position + 1)
             position += len(block)
             yield batch
 
 
 def records(file: BinaryIO, source: str) -> Iterator[dict[str, Any]]:
-    for _, header, rows in _data_sheets(file, source, ReadOptions()):
-        yield from as_records(header, rows)
+    for _, header, sheet in _data_sheets(file, source, ReadOptions()):
+        yield from as_records(header, islice(_rows(sheet), header.row, None))
 
 
 def _data_sheets(file: BinaryIO, source: str, options: ReadOptions) -> list[Sheet]:
@@ -72,11 +71,11 @@ def _data_sheets(file: BinaryIO, source: str, options: ReadOptions) -> list[Shee
                 if sheet.height:
                     header = find_header(list(islice(_rows(sheet), HEADER_WITHIN)), options)
                     if header.names:
-                        sheets.append((about.name, header, islice(_rows(sheet), header.row, None)))
+                        sheets.append((about.name, header, sheet))
     except (CalamineError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
         raise UserError(
             f"{source} is not a readable workbook ({error}). "
-            "Unpack it if it is a zip archive, or save it again as xlsx without a password."
+            "Name it .zip if it is a zip archive, or save it again as xlsx without a password."
         ) from None
     best = max((header.likeness for _, header, _ in sheets), default=None)
     if others := [name for name, header, _ in sheets if header.likeness != best]:

@@ -19,8 +19,9 @@ from transforms.sources.chunks import BLOCK_BYTES, Chunk, ReadOptions, nothing_u
 from transforms.sources.files import content
 from transforms.sources.files.json_lines import JsonLinesReader
 from transforms.sources.live.following import Bookmark, BookmarkedLines, follow_file
-from transforms.sources.records.batches import Origin, fields_not_found, finish
+from transforms.sources.records.batches import Origin
 from transforms.sources.records.fields import missing
+from transforms.sources.records.finishing import fields_not_found, finish, refuse_years
 
 TICK_SECONDS = 0.1
 _GATHER_SECONDS = 0.05  # the longest that a line from a pipe waits for others
@@ -58,6 +59,7 @@ def read_live(
             chunk = finish(batch, options, lambda: options.date_order)
         if doubts is not None and chunk.rows:
             doubts = None
+            refuse_years(batch, options)
             for role, name in fields_not_found(batch, options).items():
                 log.warning(f"In the first posts, {missing(role, name, batch.names)}.")
         elif doubts is not None and chunk.rejected:
@@ -73,11 +75,14 @@ def _file_lines(
     if not files.is_local(path) or not Path(path).is_file():
         raise UserError(f"--follow needs one local file, and {path} is none. Check the path.")
     with files.open_bytes(path) as file:
-        is_compressed = content.is_compressed(file.read(content.MAGIC_BYTES))
-    is_wide = not content.is_utf8(options.encoding) and b"\0" in "\n".encode(str(options.encoding))
-    if is_compressed or is_wide:
+        head = file.read(content.MAGIC_BYTES)
+    is_compressed, encoding = (
+        content.is_compressed(head),
+        content.encoding_of(head, options.encoding),
+    )
+    if is_compressed or (not content.is_utf8(encoding) and b"\0" in "\n".encode(encoding)):
         raise UserError(
-            f"{path} is {'compressed' if is_compressed else options.encoding}, so --follow cannot "
+            f"{path} is {'compressed' if is_compressed else encoding}, so --follow cannot "
             f"keep its place in it. Use a pipe: tail -c +1 -f {path} | topictide stream --input -"
         )
     for block in follow_file(Path(path), bookmark, forever=follow):
@@ -87,7 +92,7 @@ def _file_lines(
         else:
             lines, bookmark = block
             if not lines.too_long:
-                data = b"".join(content.transcoded([lines.data], options.encoding, path))
+                data = b"".join(content.transcoded([lines.data], encoding, path))
                 lines = lines._replace(data=data)
             yield lines, bookmark
 

@@ -11,7 +11,7 @@ from transforms.sources.chunks import ReadOptions
 # Best first. The first of these fields that has a value wins.
 _IDS = (
     *("id_str", "id", "status_id", "tweet_id", "post_id", "message_id"),
-    *("doc_id", "document_id", "article_id"),
+    *("doc_id", "document_id", "article_id", "comment_id", "eid", "ut_unique_wos_id"),
 )
 _TEXTS = (
     *("retweeted_status.extended_tweet.full_text", "retweeted_status.full_text"),
@@ -28,12 +28,37 @@ _AUTHORS = (
     *("account.acct", "user", "author_id", "author.id", "user_id", "user.id", "from_user"),
     *("from_id", "sender", "from", "author_name", "authors"),
 )
-ACCOUNT_NAMES = ("screen_name", "username", "handle", "acct", "login", "id", "name")  # in an object
+# In an object that stands for an author.
+ACCOUNT_NAMES = (
+    *("screen_name", "username", "handle", "acct", "login", "uniqueId", "unique_id"),
+    *("id", "uid", "name"),
+)
 _LINKS = ("permalink", "post_url", "tweet_url", "status_url", "link", "url", "web_url")
+_KINDS = ("post", "tweet", "comment", "review", "message", "article")
 # Equals: two from one group leave a doubt.
 _OTHER_TEXTS = (
     ("content", "body", "abstract"),
     ("tweet", "message", "post", "comment", "review", "document", "article", "selftext"),
+    tuple(f"{kind}_{part}" for kind in _KINDS for part in ("text", "body", "content")),
+    ("caption",),
+)
+_TITLES = ("title", "article_title", "document_title", "headline")
+# What a title belongs to. Beside a comment or a review, it is that of the thing spoken of.
+_BODIES = (
+    *("text", "full_text", "content", "body", "abstract", "selftext", "document", "article"),
+    *("article_text", "article_body", "article_content", "post_text", "post_body", "post_content"),
+)
+_OF_COMMENTS = ("comment_id", "video_id")
+_SUMMARIES = ("description", "summary", "abstract_note")  # a text only under a title
+# A time under no usual name has one of the first words in its name, and none of the last.
+_TIME_WORDS = (
+    {"created", "create", "creation", "published", "publish", "publication", "posted", "pubdate"},
+    {"date", "datetime", "timestamp"},
+)
+_OTHER_TIME_WORDS = frozenset(
+    """user author account profile channel parent reply retweet retweeted quoted by id count year
+    name type stage updated update modified edited deleted collected retrieved scraped crawled
+    birth added end""".split()  # noqa: SIM905
 )
 _MOST_LISTED, _LISTED_CHARACTERS = 30, 40
 
@@ -42,8 +67,8 @@ class FieldError(UserError):
     """The fields of a record or a table do not say where its text or time is."""
 
 
-# For each role, the fields to try in turn. The roles are id, text, time, clock (the time of day
-# beside a date), key, author, link, and those that `named_fields` adds.
+# For each role, the fields to try in turn. The roles are id, title, text, time, clock (the time
+# of day beside a date), key, author, link, and those that `named_fields` adds.
 Fields = dict[str, tuple[str, ...]]
 
 
@@ -63,11 +88,6 @@ def named_fields(options: ReadOptions) -> dict[str, str]:
     return {role: name for role, name in named.items() if name}
 
 
-def roles_of(options: ReadOptions) -> list[str]:
-    usual = ["id", "text", "time", "clock", "key", "author", "link"]
-    return list(dict.fromkeys([*usual, *named_fields(options)]))
-
-
 def is_text(role: str) -> bool:
     return role.startswith("text")
 
@@ -85,50 +105,60 @@ def named_among(names: Sequence[str], options: ReadOptions) -> dict[str, str]:
 def recognise(names: Sequence[str], options: ReadOptions) -> Fields:
     """Give the roles to some of these names. Only the text and the time must find one."""
     named = named_among(names, options)
-    fields = {role: _matching(names, named.get(role)) for role in roles_of(options)}
-    for role, usual in [("id", _IDS), ("author", _AUTHORS), ("link", _LINKS), ("time", _TIMES)]:
-        if role not in named and (role != "time" or options.timed):
-            fields[role] = _matching(names, None, usual)[: None if role == "id" else 1]
+    fields = {role: matching(names, named.get(role)) for role in ["text", "time", *named]}
+    for role, usual in [("id", _IDS), ("author", _AUTHORS), ("link", _LINKS)]:
+        if role not in named:
+            fields[role] = matching(names, None, usual)[: None if role == "id" else 1]
     if "text" not in named:
-        fields["text"] = _texts(names)
-    if not any(found for role, found in fields.items() if is_text(role)):
+        fields["title"], fields["text"] = _title_and_texts(names)
+    if options.timed and "time" not in named:
+        fields["time"] = _time(names)
+    if not any(found for role, found in fields.items() if is_text(role) or role == "title"):
         raise missing("text", named.get("text"), names)
     if options.timed and not fields["time"]:
         raise missing("time", options.time_field, names)
-    if fields["time"] and "time" not in named and _plain(fields["time"][0]) == "date":
-        fields["clock"] = _matching(names, "time")
+    if (
+        fields["time"]
+        and "time" not in named
+        and (date := _plain(fields["time"][0])).endswith("date")
+    ):
+        fields["clock"] = matching(names, date.removesuffix("date") + "time")[:1]
     return fields
 
 
-def recognise_columns(names: Sequence[str], options: ReadOptions, source: str) -> Fields:
-    """`recognise` for a table, in which every named field has to exist."""
-    try:
-        fields, named = recognise(names, options), named_among(names, options)
-        for role in dict.fromkeys(["text", "time", *named]):
-            if role in named and not fields[role]:
-                raise missing(role, named[role], names)
-            if role != "id" and fields[role] and names.count(fields[role][0]) > 1:
-                raise FieldError(f"two columns are called {fields[role][0]!r}; rename one")
-    except FieldError as error:
-        raise UserError(f"In {source}, {error}.") from None
-    return fields
+def body_under_title(names: Sequence[str]) -> str | None:
+    """The field that a title would be joined to."""
+    title, texts = _title_and_texts(names)
+    return texts[0] if title and texts else None
+
+
+def is_abstract(fields: Sequence[object]) -> bool:
+    return any("abstract" in str(field).casefold() for field in fields)
 
 
 def usual_time(names: Sequence[str]) -> bool:
-    return bool(_matching(names, None, _TIMES))
+    return bool(matching(names, None, _TIMES))
 
 
 def count_roles(names: Sequence[str], options: ReadOptions) -> int:
     """How much a row of cells looks like a header."""
-    return sum(
-        bool(_matching(names, named) or _matching(names, None, usual))
-        for named, usual in [
-            (options.id_field, _IDS),
-            (named_fields(options).get("text"), sum(_OTHER_TEXTS, _TEXTS)),
-            (options.time_field, _TIMES),
-            (options.key_field, ()),
-        ]
-    )
+    plain = {_plain(name) for name in names} - {""}
+    return sum(not plain.isdisjoint(spellings) for spellings in _spellings_by_role(options))
+
+
+@lru_cache(maxsize=64)
+def _spellings_by_role(options: ReadOptions) -> list[set[str]]:
+    """A column's number is no name: any cell could hold it."""
+    usual: Fields = {
+        "id": _IDS,
+        "text": sum(_OTHER_TEXTS, _TEXTS),
+        "time": _TIMES,
+        "author": _AUTHORS,
+    }
+    named = {role: n for role, n in named_fields(options).items() if not n.isdecimal()}
+    usual["text"] += (options.text_field,) if options.text_field and "text" in named else ()
+    roles = (*usual, "key")
+    return [{_plain(name) for name in (*usual.get(r, ()), named.get(r, ""))} for r in roles]
 
 
 def missing(role: str, named: str | None, names: Sequence[str]) -> FieldError:
@@ -149,12 +179,35 @@ def _listed(names: str) -> list[str]:
     return [name.strip() for name in row if name.strip()] if "," in names else [names]
 
 
+def _time(names: Sequence[str]) -> tuple[str, ...]:
+    """The field of a usual name, or else the one with a name such as `tweet_created`."""
+    if usual := matching(names, None, _TIMES):
+        return usual[:1]
+    words = {name: set(re.findall("[A-Z]?[a-z]+|[A-Z]+", name)) for name in sorted(names)}
+    words = {name: {word.lower() for word in found} for name, found in words.items()}
+    for telling in _TIME_WORDS:
+        found = [n for n in words if words[n] & telling and not words[n] & _OTHER_TIME_WORDS]
+        if len(found) > 1:
+            raise FieldError(f"the time could be {' or '.join(found)}; name one with --time-field")
+        if found:
+            return tuple(found)
+    return ()
+
+
+def _title_and_texts(names: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    title, texts = matching(names, None, _TITLES)[:1], _texts(names)
+    if title and not texts:
+        return title, matching(names, None, _SUMMARIES)[:1]
+    is_own = matching(texts, None, _BODIES) and not matching(names, None, _OF_COMMENTS)
+    return title if is_own else (), texts
+
+
 def _texts(names: Sequence[str]) -> tuple[str, ...]:
-    found = _matching(names, None, _TEXTS)
+    found = matching(names, None, _TEXTS)
     if found:
         return found
     for group in _OTHER_TEXTS:
-        found = _matching(names, None, group)
+        found = matching(names, None, group)
         if len(found) > 1:
             raise FieldError(f"the text could be {' or '.join(found)}; name one with --text-field")
         if found:
@@ -162,9 +215,7 @@ def _texts(names: Sequence[str]) -> tuple[str, ...]:
     return found
 
 
-def _matching(
-    names: Sequence[str], named: str | None, usual: Iterable[str] = ()
-) -> tuple[str, ...]:
+def matching(names: Sequence[str], named: str | None, usual: Iterable[str] = ()) -> tuple[str, ...]:
     spellings = {_plain(name): name for name in sorted(names)}
     found = (
         wanted if wanted in names else spellings.get(_plain(wanted))
@@ -173,6 +224,7 @@ def _matching(
     return tuple(name for name in found if name)
 
 
+@lru_cache(maxsize=4096)
 def _plain(name: str) -> str:
     """`Created At`, `createdAt` and `created_at (UTC)` are one name."""
     return re.sub(r"\(utc\)|[\W_]", "", name.casefold())

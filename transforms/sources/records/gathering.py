@@ -1,50 +1,87 @@
 """Records as Python objects, gathered one by one. Each is understood by its own fields alone."""
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
-from operator import itemgetter
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from transforms.sources.chunks import ReadOptions
-from transforms.sources.platforms.layouts import Record, Unpacker, unpacker_for, wrapped_records
+from transforms.sources.platforms.pages import EMPTY_PAGE, Contents, platform_contents
+from transforms.sources.platforms.platform import Platform
+from transforms.sources.platforms.table import PLATFORMS
 from transforms.sources.records.batches import (
+    EXACT_FLOATS,
     Origin,
     RawRecords,
     as_json,
-    carried_as_text,
     is_carried,
-    value_as_text,
+    values_as_text,
 )
-from transforms.sources.records.fields import FieldError, Fields, named_fields, recognise, roles_of
+from transforms.sources.records.fields import FieldError, count_roles
+from transforms.sources.records.layouts import Layout, layout_for
+from transforms.sources.records.paths import Record, RecordColumns, value_at
 
-_ABSENT = object()  # the key of a record's stand-in for a field that it lacks
+_MAX_DEPTH = 100  # of pages within pages, which a thread of comments needs
 _MAX_WRAPPERS = 3
-_WRONG_TYPE = "the {} is not a string or a number"
+_ENVELOPES = ("tweet", "post", "data", "_source", "node", "doc", "record", "message", "item")
+_PAGES = ("feed", "posts", "items", "results", "messages", "statuses", "comments")
+_MOST_TRIED = 10  # of a list's records, to see whether it is a list of posts
 
 
 class RecordShape(NamedTuple):
-    """What to do with any record that has a certain list of fields."""
+    """How to read the records that have a certain list of fields."""
 
-    unpack: Unpacker | None
-    fields: Fields | None
-    problem: str  # why there are no `fields`
-    pick: Callable[[Record], tuple[object, ...]]  # the value of each role's first field
+    candidates: list[tuple[list[str], Layout]]  # a platform's marks, and its layout
+    plain: Layout | None
+    problem: str  # why there is no `plain`
+
+    def layout_of(self, record: Record) -> Layout | None:
+        for marks, layout in self.candidates:
+            for mark in marks:
+                if record.get(mark) is None and value_at(record, mark) is None:
+                    break
+            else:
+                return layout
+        return self.plain
 
 
 @lru_cache(maxsize=4096)
 def shape_of(names: tuple[str, ...], options: ReadOptions) -> RecordShape:
-    try:
-        fields = recognise(names, options)
-    except FieldError as error:
-        return RecordShape(unpacker_for(names), None, str(error), tuple)
-    pick = itemgetter(*(names[0] if names else _ABSENT for names in fields.values()))
-    return RecordShape(unpacker_for(names), fields, "", pick)
+    def attempt(platform: Platform | None) -> Layout | str:
+        try:
+            return layout_for(names, options, platform)
+        except FieldError as error:
+            return str(error)
+
+    candidates = [
+        (marks, layout)
+        for platform in PLATFORMS.values()
+        for marks in platform.mark_sets
+        if all(mark in names or mark.partition(".")[0] in names for mark in marks)
+        if isinstance(layout := attempt(platform), Layout)
+    ]
+    plain = attempt(None)
+    if isinstance(plain, str):
+        return RecordShape(candidates, None, plain)
+    return RecordShape(candidates, plain, "")
 
 
-def nested_names(options: ReadOptions) -> list[str]:
-    return [name for name in named_fields(options).values() if "." in name]
+def post_layout(record: object, options: ReadOptions) -> Layout | None:
+    """The layout of a record that surely is a post: a platform's, or one with a text."""
+    if not isinstance(record, dict):
+        return None
+    layout = shape_of(tuple(record), options).layout_of(record)
+    return layout if layout and _is_post(record, layout) else None
+
+
+def _is_post(record: Record, layout: Layout) -> bool:
+    texts = layout.sources["text"]
+    return bool(
+        layout.platform or (texts and not isinstance(record.get(str(texts[0])), dict | list))
+    )
 
 
 class Gatherer:
@@ -53,135 +90,131 @@ class Gatherer:
     def __init__(self, origin: Origin, options: ReadOptions) -> None:
         self.batch = RawRecords(origin)
         self.options = options
-        self.roles = roles_of(options)
-        self.paths = nested_names(options)
-        self.shapes: dict[tuple[str, ...], RecordShape] = {}  # quicker than hashing the options too
-        self.positions: list[int] = []
-        self.rows: list[tuple[Any, ...]] = []
+        self.rounded: set[int] = set()  # the positions of numbers that were too long for the parser
+        self._shapes: dict[tuple[str, ...], RecordShape] = {}  # quicker than hashing the options
+        self._positions: list[int] = []  # of each post
+        self._parts: dict[int, int] = {}  # a post's number in its record, if that has several
+        self._groups: dict[Layout, tuple[list[int], list[Record]]] = defaultdict(lambda: ([], []))
 
     def add(self, position: int, record: object) -> None:
-        if type(record) is dict and not self.paths:
-            shape = self.shapes.get(tuple(record))
-            if shape and shape.fields and not shape.unpack:
-                record[_ABSENT] = None
-                row = shape.pick(record)
-                identifier, text = row[0], row[1]
-                has_id = identifier and identifier == identifier  # NaN is not itself
-                if type(text) is str and text and (has_id or not shape.fields["id"]):
-                    self.positions.append(position)
-                    self.rows.append(row)
-                    return
-                del record[_ABSENT]
-        posts = self._posts(record, _MAX_WRAPPERS)
-        if len(posts) > 1:
+        first = len(self._positions)
+        self._add(position, record, 0, 0)
+        if len(self._positions) > first + 1:
             self.batch.raw = None
-        for part, post in enumerate(posts, 1):
-            self._add_post(position, post, part if len(posts) > 1 else None)
+            self._parts |= {n: n - first + 1 for n in range(first, len(self._positions))}
 
     def finish(self) -> RawRecords:
-        columns = list(zip(*self.rows, strict=True)) or [()] * len(self.roles)
-        wrong: dict[int, str] = {}
-        cells = pa.table(
-            {
-                "position": pa.array(self.positions, pa.int64()),
-                **{r: _strings(c, r, wrong) for r, c in zip(self.roles, columns, strict=True)},
-            }
-        )
-        for index, role in wrong.items():
-            row = dict(zip(self.roles, self.rows[index], strict=True))
-            self._reject(self.positions[index], _WRONG_TYPE.format(role.partition(" ")[0]), row)
-        kept = [index not in wrong for index in range(len(cells))] if wrong else None
-        self.batch.cells = cells.filter(pa.array(kept)) if kept else cells
+        read = [self._cells(layout, *group) for layout, group in self._groups.items()]
+        if read:
+            cells = pa.concat_tables([table for table, _ in read], promote_options="default")
+            order = np.argsort(np.concatenate([numbers for _, numbers in read]))
+            self.batch.cells = cells.take(order) if len(read) > 1 else cells
         return self.batch
 
-    def _shape(self, record: Record) -> RecordShape:
-        for path in self.paths:
-            if path not in record and (value := _follow(record, path)) is not _ABSENT:
-                record[path] = value
-        names = tuple(record)
-        if names not in self.shapes:
-            self.shapes[names] = shape_of(names, self.options)
-        return self.shapes[names]
-
-    def _posts(self, record: object, wrappers: int) -> Sequence[object]:
-        """The posts that a record holds: usually itself, but none for a notice."""
-        inner = None
+    def _add(self, position: int, record: object, depth: int, wrappers: int) -> None:
+        """Add the posts that a record holds: usually itself, but none for a notice."""
+        contents: Sequence[object] | str | None = None
+        layout, problem = None, "the record is not a JSON object"
         if isinstance(record, dict):
-            shape = self._shape(record)
-            if shape.unpack:
-                posts = shape.unpack(record)
-                if isinstance(posts, str):
-                    self.batch.skipped[posts] += 1
-                    return []
-                return posts
-            if not shape.fields or isinstance(_first_value(record, shape.fields["text"]), dict):
-                inner = wrapped_records(record, self.options)
+            shape = self._shapes.get(names := tuple(record))
+            if shape is None:
+                shape = self._shapes[names] = shape_of(names, self.options)
+            layout, problem = shape.layout_of(record), shape.problem
+            if not (layout and _is_post(record, layout)):
+                contents = platform_contents(record) if depth < _MAX_DEPTH else None
+                if contents is None and wrappers < _MAX_WRAPPERS:
+                    contents, wrappers = _wrapped(record, self.options), wrappers + 1
+            if layout and contents is None:
+                self.batch.names = self.batch.names or names
+                numbers, records = self._groups[layout]
+                numbers.append(len(self._positions))
+                records.append(record)
+                self._positions.append(position)
+                return
         elif isinstance(record, list) and record and isinstance(record[0], dict):
-            inner = record
-        if not inner or not wrappers:
-            return [record]
-        return [post for item in inner for post in self._posts(item, wrappers - 1)]
+            contents = record
+        if contents is None:
+            self._reject(position, problem, record)
+        elif isinstance(contents, str):
+            self.batch.skipped[contents] += 1
+        else:
+            for item in contents:
+                self._add(position, item, depth + 1, wrappers)
 
-    def _add_post(self, position: int, post: object, part: int | None) -> None:
-        if not isinstance(post, dict):
-            self._reject(position, "the record is not a JSON object", post)
-            return
-        shape = self._shape(post)
-        if not shape.fields:
-            self._reject(position, shape.problem, post)
-            return
-        identifier, *others = (_first_value(post, names) for names in shape.fields.values())
-        if isinstance(others[0], list | dict):  # found here, it spares the column a slow pass
-            self._reject(position, _WRONG_TYPE.format("text"), post)
-            return
-        if part and identifier in (None, ""):
-            identifier = f"{self.batch.origin.id_prefix}{position}.{part}"
-        self.batch.names = self.batch.names or tuple(post)
-        self.positions.append(position)
-        self.rows.append((identifier, *others))
+    def _cells(
+        self, layout: Layout, numbers: list[int], records: list[Record]
+    ) -> tuple[pa.Table, np.ndarray]:
+        """The cells of one layout's usable posts, and the numbers of those posts."""
+        if layout.platform and layout.platform.prepare:
+            for record in records:
+                layout.platform.prepare(record)
+        values, positions = RecordColumns(records), np.take(self._positions, numbers)
+
+        @cache
+        def columns(path: str, role: str) -> pa.Array | None:
+            if (found := values.at(path)) is None:
+                return None
+            if role != "text" and float in set(map(type, found)):
+                is_rounded = [type(v) is float and abs(v) >= EXACT_FLOATS for v in found]
+                self.rounded.update(positions[is_rounded].tolist())
+            return values_as_text(found, role)
+
+        kinds = layout.kinds_skipped(columns, len(records))
+        layout.count_skipped(kinds, self.batch.skipped)
+        cells, kept = layout.cells(columns), kinds == 0
+        for role, column in cells.items():
+            if column.null_count and not is_carried(role):
+                for row in np.flatnonzero(kept & np.asarray(column.is_null())).tolist():
+                    reason = f"the {role.partition(' ')[0]} is not a string or a number"
+                    self._reject(int(positions[row]), reason, records[row])
+                    kept[row] = False
+        if self._parts:
+            cells["id"] = self._ids_of_parts(cells.get("id"), numbers)
+        table = layout.as_table(cells, positions)
+        return table if kept.all() else table.filter(kept), np.array(numbers)[kept]
+
+    def _ids_of_parts(self, ids: pa.Array | None, numbers: list[int]) -> pa.Array:
+        """Posts that share a position and have no id are told apart as 7.1, 7.2 and so on."""
+        given, prefix = (
+            ids.to_pylist() if ids else [None] * len(numbers),
+            self.batch.origin.id_prefix,
+        )
+        for row, number in enumerate(numbers):
+            if not given[row] and number in self._parts:
+                given[row] = f"{prefix}{self._positions[number]}.{self._parts[number]}"
+        return pa.array(given, pa.string())
 
     def _reject(self, position: int, reason: str, record: object) -> None:
         raw = self.batch.raw
         self.batch.reject(position, reason, raw(position) if raw else as_json(record))
 
 
-def _first_value(record: Record, names: tuple[str, ...]) -> object:
-    for name in names:
-        value = record[name]
-        if value is not None and value != "" and value == value:
-            return value
-    return "" if names else None
+def _wrapped(record: Record, options: ReadOptions) -> Contents | None:
+    """The records in `{"posts": [...]}` or `{"post": {...}}`, or in pandas' `to_json` columns."""
+    untimed = ReadOptions(text_field=options.text_field)
 
+    def holds_posts(value: object) -> bool:
+        if not isinstance(value, dict):
+            return False
+        return bool(post_layout(value, untimed) or isinstance(platform_contents(value), list))
 
-def _follow(value: object, path: str) -> object:
-    for step in path.split("."):
-        if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
-            value = value[int(step)]
-        elif isinstance(value, dict) and step in value:
-            value = value[step]
-        else:
-            return _ABSENT
-    return value
-
-
-def _strings(values: Sequence[object], role: str, wrong: dict[int, str]) -> pa.Array:
-    """Convert a column, and note in `wrong` the rows whose value has no text form."""
-    kinds = set(map(type, values)) - {type(None)}
-    try:
-        if kinds <= {str}:
-            return pa.array(values, pa.string())
-        if kinds == {int}:
-            return pa.array(values, pa.int64()).cast(pa.string())
-    except (UnicodeError, OverflowError):
-        pass
-    texts = list(values)
-    for index, value in enumerate(values):
-        if type(value) is not str or not value.isascii():
-            try:
-                texts[index] = (
-                    carried_as_text(value, role) if is_carried(role) else value_as_text(value)
-                )
-            except TypeError:
-                texts[index] = None
-                wrong.setdefault(index, role)
-    return pa.array(texts, pa.string())
+    own = shape_of(tuple(record), untimed).plain
+    if own and any(not isinstance(record.get(str(name)), dict) for name in own.sources["text"]):
+        return None  # a post with no time, or with a list for its text
+    values = list(record.values())
+    lists = [v for v in values if isinstance(v, list) and any(map(holds_posts, v[:_MOST_TRIED]))]
+    named = [record[name] for name in _PAGES if any(record.get(name) is v for v in lists)]
+    if len(lists) == 1 or len(named) == 1:
+        return (named or lists)[0]
+    if any(record.get(name) == [] for name in _PAGES):
+        return EMPTY_PAGE
+    if len(inside := [record[name] for name in _ENVELOPES if holds_posts(record.get(name))]) == 1:
+        return inside
+    if values and all(isinstance(v, dict) and v.keys() == values[0].keys() for v in values):
+        labels = list(values[0])
+        are_rows = len(values) > 1 or all(label.isdecimal() for label in labels)
+        if are_rows and count_roles(list(record), options) and not count_roles(labels, options):
+            return [
+                {name: column[row] for name, column in record.items()} for row in labels
+            ] or None
+    return None

@@ -25,7 +25,7 @@ Mask = NDArray[np.bool_]
 
 DAY_FIRST, MONTH_FIRST = "dmy", "mdy"
 
-FINE, MISSING, UNREADABLE, AMBIGUOUS, OTHER_ORDER = range(5)
+FINE, MISSING, UNREADABLE, AMBIGUOUS, OTHER_ORDER, YEAR = range(6)
 PROBLEMS = {
     MISSING: "the time is empty",
     UNREADABLE: "the time is not in a known form; write it as 2024-01-31T17:05:00Z, "
@@ -33,7 +33,10 @@ PROBLEMS = {
     AMBIGUOUS: "the date could have its day or its month first; "
     "say which with --date-order dmy or --date-order mdy",
     OTHER_ORDER: "the date does not have its day and month in the order of --date-order",
+    YEAR: "the time is only a year or a month; write it as a date, such as 2019-01-01, "
+    "or name another field with --time-field",
 }
+_YEAR_OR_MONTH = r"^\s*(1\d|20)\d\d(0[1-9]|1[0-2])?([.,]0+)?\s*$"
 
 _EARLIEST, _LATEST = np.array(["1000", "9999"], "datetime64[us]").astype(np.int64)
 _SECOND = 1_000_000
@@ -73,6 +76,17 @@ def order_shown(written: pa.Array) -> str | None:
         if (either & (day > 12) & (day <= 31) & (month > 0) & (month <= 12)).any():
             return order
     return None
+
+
+def years_alone(written: pa.Array) -> str | None:
+    """The first of some times, if all are such as 2019 or 201905."""
+    if not pa.types.is_string(written.type):
+        return None
+    given = written.filter(pc.not_equal(written, ""))
+    for part in (given[:1], given):
+        if not pc.all(pc.match_substring_regex(part, _YEAR_OR_MONTH)).as_py():
+            return None
+    return given[0].as_py()
 
 
 def _cast(written: pa.Array) -> ParsedTimes | None:
@@ -150,6 +164,8 @@ def _parse_forms(
         values[numeric], valid[numeric] = _from_numbers(numbers.to_numpy(), spreadsheet)
 
     problems = np.where(valid, doubts, UNREADABLE).astype(np.int8)
+    if not valid.all():
+        problems[~valid & _flags(pc.match_substring_regex(column.strings, _YEAR_OR_MONTH))] = YEAR
     problems[_flags(pc.equal(column.strings, ""))] = MISSING
     return ParsedTimes(values, problems)
 

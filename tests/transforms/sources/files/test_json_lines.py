@@ -9,7 +9,7 @@ import pytest
 from tests.transforms.sources.reading import NOON, jsonl, post, read, use_small_blocks, utc, write
 from transforms.errors import UserError
 from transforms.sources.chunks import NOT_JSON, TOO_LONG
-from transforms.sources.files import content, json_lines
+from transforms.sources.files import arrow_json, content, json_lines
 
 ODD_LINES = [
     *(b"", b"\r", b"  ", b"null", b"42", b'"words"', b"[1, 2]", b"{}", b"{", b"}", b"{}{}"),
@@ -50,7 +50,7 @@ def test_arrow_and_python_read_the_same(tmp_path, monkeypatch, seed):
     quick = read(path, key_field="lang", keep=["likes"])
     assert len(quick.rows) + len(quick.rejected) + quick.skipped.total() == 401
 
-    monkeypatch.setattr(json_lines, "_FEWEST_FOR_ARROW", 10**9)
+    monkeypatch.setattr(arrow_json, "FEWEST_LINES", 10**9)
     use_small_blocks(monkeypatch, rng.choice([100, 10**6]))
     assert read(path, key_field="lang", keep=["likes"]) == quick
 

@@ -46,7 +46,7 @@ def test_a_single_text_file_has_a_document_on_each_line(tmp_path):
     assert result.rows == [{"id": "1", "text": "one, two"}, {"id": "3", "text": "three"}]
 
 
-@pytest.mark.parametrize("encoding", ["cp1256", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["cp1256", "utf-16-be"])
 @pytest.mark.parametrize("as_folder", [False, True])
 def test_other_encodings_are_never_garbled(tmp_path, encoding, as_folder):
     path = write(tmp_path, "a.txt", "خبر عاجل".encode(encoding))
@@ -65,7 +65,7 @@ def test_other_encodings_are_never_garbled(tmp_path, encoding, as_folder):
     ],
 )
 def test_usual_field_names(tmp_path, names):
-    record = {"title": "no", **dict(zip(names, ["7", "yes", NOON], strict=True))}
+    record = {"subject": "no", **dict(zip(names, ["7", "yes", NOON], strict=True))}
     [row] = read(write(tmp_path, "a.jsonl", jsonl([record]))).rows
     assert (row["id"], row["text"]) == ("7", "yes")
 

@@ -57,12 +57,11 @@ def test_old_mac_line_ends(tmp_path):
     assert result.column("text") == ["a", "b"]
 
 
-def test_a_spreadsheets_unicode_text_needs_its_encoding(tmp_path):
-    path = write(tmp_path, "posts.txt", table(delimiter="\t").encode("utf-16"))
-    assert read(path, encoding="utf-16").rows == EXPECTED
-    assert read(path, encoding="utf-16", timed=False).column("text") == TEXTS
-    with pytest.raises(UserError, match=r"posts\.txt.*--encoding"):
-        read(path)
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-8"])
+def test_a_byte_order_mark_gives_the_encoding(tmp_path, encoding):
+    path = write(tmp_path, "posts.txt", ("\ufeff" + table(delimiter="\t")).encode(encoding))
+    assert read(path).rows == read(path, encoding=encoding).rows == EXPECTED
+    assert read(path, encoding="cp1252", timed=False).column("text") == TEXTS
 
 
 def test_one_undecodable_row_stops_the_run(tmp_path):

@@ -59,8 +59,8 @@ def test_notices_are_counted(tmp_path):
 def test_an_account_archive(tmp_path):
     tweet = {"id_str": "7", "full_text": WHOLE, "created_at": "Mon Feb 06 04:17:00 +0300 2023"}
     text = "window.YTD.tweets.part0 = " + json.dumps([{"tweet": tweet}], indent=2)
-    rows = read(write(tmp_path, "tweets.js", text)).rows
-    assert rows == [{"id": "7", "text": WHOLE, "created_at": utc(2023, 2, 6, 1, 17)}]
+    [row] = read(write(tmp_path, "tweets.js", text)).rows
+    assert tuple(row.values()) == ("7", WHOLE, utc(2023, 2, 6, 1, 17), "https://x.com/i/status/7")
 
 
 def test_jetstream_posts_have_the_servers_time(tmp_path):
