@@ -83,7 +83,7 @@ def test_stream(flags, posts, tmp_path, runner_flags):
     assert (counts["stray"], counts["duplicate"], counts["rejected"]) == (2, 5, 3)
 
 
-@pytest.mark.parametrize(("command", "flags"), [(lda, "--topics 6 --iterations 100"), (mfw, "")])
+@pytest.mark.parametrize(("command", "flags"), [(lda, "--topics 3,6 --iterations 100"), (mfw, "")])
 def test_a_corpus_and_then_its_model(command, flags, tmp_path, runner_flags):
     first, second = (untidy_files(tmp_path / f"{n}", invented.documents(n)) for n in range(2))
     compare(command, ["--input", first, *flags.split()], tmp_path / "fit", runner_flags)

@@ -19,6 +19,7 @@ _PHRASE_WORTH = 6  # against one word, which more documents hold but which says 
 _DOUBTED_DOCUMENTS = 2  # that may hold a phrase by chance, so that a rare one counts for less
 _LEAST_TELLING_ODDS = 2  # by which a word must favour some topic, or it is filler
 _LEAST_BARE_SHARE = 0.1  # of the commonest spelling's uses, for one without its particle to win
+_ARABIC_PARTICLES = tuple("وفبكل")
 _ITEMSET_WORDS = 5
 
 
@@ -126,13 +127,17 @@ def _distinct(candidates: Iterable[list[str]]) -> list[int]:
 
 
 def _spelling(phrase: Phrase, split: SplitSample) -> str:
-    """As it is most often written, or without a particle that is attached there, as in Arabic."""
+    """As it is most often written, but for a particle that the word before it called for."""
     tokens = split.spellings[phrase.starts[:, None] + np.arange(len(phrase.terms))]
     uses = Counter(map(tuple, tokens.tolist())).most_common()
     usual = [
-        " ".join(split.spelt_words.take(list(numbers)).to_pylist())
+        split.spelt_words.take(list(numbers)).to_pylist()
         for numbers, count in uses
         if count >= _LEAST_BARE_SHARE * uses[0][1]
     ]
-    # Only the first letter goes, so that an article stays.
-    return usual[0][1:] if usual[0][1:] in usual else usual[0]
+    first, *rest = usual[0]
+    if first.startswith(_ARABIC_PARTICLES):
+        # In للتعليم the particle has taken the place of the article's first letter.
+        bare = f"ا{first[1:]}" if first.startswith("لل") else first[1:]
+        first = bare if [bare, *rest] in usual else first
+    return " ".join([first, *rest])

@@ -57,3 +57,11 @@ def test_an_arabic_phrase_is_written_as_in_the_text_without_its_particle():
     topics = fitted([court, states], ["في"], topics=2)
     firsts = {topic["label"].split(", ")[0] for topic in topics}
     assert firsts == {"المحكمة الابتدائية", "الولايات المتحدة"}
+
+
+def test_an_arabic_article_stays():
+    party, school = ["الحزب"] * 3 + ["لحزب"], ["للتعليم"] * 3 + ["التعليم"]
+    assert {topic["label"] for topic in fitted([party, school], ["في"], topics=2)} == {
+        "الحزب",
+        "التعليم",
+    }
