@@ -3,11 +3,10 @@
 import argparse
 import sys
 from collections.abc import Sequence
-from datetime import UTC, datetime
 
 from pipelines.cli import terminal
 from pipelines.cli.command import run_command
-from pipelines.cli.options import Parser
+from pipelines.cli.options import Parser, utc_time
 from transforms.errors import UserError
 
 _STREAM_OPTIONS = ("map", "key", "since", "until")
@@ -22,24 +21,16 @@ def build_parser() -> Parser:
     add = parser.add_argument_group("stream runs (a time without a zone is UTC)").add_argument
     add(
         "--map",
-        type=_time,
+        type=utc_time,
         nargs="?",
         const=True,
         metavar="TIME",
         help="add a t-SNE map of the slot at this time (default: that of the strongest burst)",
     )
     add("--key", metavar="VALUE", help="show only this value of the run's --key-field")
-    add("--since", type=_time, metavar="TIME", help="show only the slots from this time on")
-    add("--until", type=_time, metavar="TIME", help="show only the slots before this time")
+    add("--since", type=utc_time, metavar="TIME", help="show only the slots from this time on")
+    add("--until", type=utc_time, metavar="TIME", help="show only the slots before this time")
     return parser
-
-
-def _time(text: str) -> datetime:
-    try:
-        time = datetime.fromisoformat(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a time like 2024-05-18T14:30") from None
-    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 def run(options: argparse.Namespace) -> str:
@@ -48,7 +39,7 @@ def run(options: argparse.Namespace) -> str:
     from transforms.output.folder import REPORT
     from transforms.output.manifest import read_manifest
     from transforms.report.page import render_report
-    from transforms.report.periods import EVERYTHING, Scope, find_periods
+    from transforms.report.stream.rows import Scope
 
     folder = options.folder
     manifest = read_manifest(folder)
@@ -58,16 +49,8 @@ def run(options: argparse.Namespace) -> str:
     if options.output and files.exists(options.output) and not options.overwrite:
         raise UserError(f"{options.output} exists. Give another --output, or add --overwrite.")
     scope = Scope(options.key, options.since, options.until)
-    if scope != EVERYTHING and not find_periods(folder, scope):
-        raise UserError(f"{folder} has no slot for that --key, --since or --until. Widen them.")
-
-    slot_map = None
-    if options.map:
-        from transforms.report.slot_map import map_slot
-
-        slot_map = map_slot(folder, manifest, scope, None if options.map is True else options.map)
     path = options.output or files.join(folder, REPORT)
-    files.write_atomically(path, render_report(folder, scope, slot_map))
+    files.write_atomically(path, render_report(folder, scope, options.map))
     return path
 
 

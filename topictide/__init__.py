@@ -16,6 +16,7 @@ from transforms.version import VERSION
 if TYPE_CHECKING:
     from stateful.detect_topics import Detected, DetectTopics
     from stateful.settings import Settings
+    from topictide.exporting import export
     from topictide.functions import lda, mfw, stream
     from topictide.results import CorpusResult, Result, StreamResult, open_run
     from transforms.corpus.beam import Found
@@ -43,6 +44,7 @@ __all__ = [
     "TokenizeTexts",
     "UserError",
     "__version__",
+    "export",
     "lda",
     "mfw",
     "open_run",
@@ -54,6 +56,7 @@ __all__ = [
 _MODULES = {
     "stateful.detect_topics": ("Detected", "DetectTopics"),
     "stateful.settings": ("Settings",),
+    "topictide.exporting": ("export",),
     "topictide.functions": ("lda", "mfw", "stream"),
     "topictide.results": ("CorpusResult", "Result", "StreamResult", "open_run"),
     "transforms.corpus.beam": ("Found",),

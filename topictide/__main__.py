@@ -12,6 +12,7 @@ COMMANDS = {
     "mfw": "cluster documents, labelled by maximal frequent wordsets",
     "evaluate": "score a run against known topics or labels",
     "report": "make a run's report.html again",
+    "export": "write a run's stories, topics or posts as CSV or xlsx",
 }
 _LISTED = "\n".join(f"  {name:<10}  {purpose}" for name, purpose in COMMANDS.items())
 _HELP = f"""usage: topictide COMMAND [options]

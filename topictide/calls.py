@@ -61,7 +61,7 @@ def call(
             if not isinstance(error, UserError):
                 raise
             message = str(error).replace(str(staging), "the table")
-            raise UserError(_reworded(message, parser, keywords)) from None
+            raise UserError(reworded(message, parser, keywords)) from None
     if not temporary:
         return result
     folder, report = _HeldPath(result.folder), _HeldPath(result.report)
@@ -118,7 +118,7 @@ def _beam_flags(flags: Iterable[str], output: str | None) -> list[str]:
     return flags
 
 
-def _reworded(message: str, parser: Parser, names: Collection[str]) -> str:
+def reworded(message: str, parser: Parser, names: Collection[str]) -> str:
     """A command's message in a function's terms: `text_field` for --text-field."""
 
     def keyword(flag: re.Match[str]) -> str:

@@ -40,9 +40,10 @@ def stream_run(
     _refuse_contradictions(options)
     choices, folder = Choices.of(options), output_folder(options.output, "stream")
     with locked(folder), ExitStack() as undo:
-        checkpoint = None
+        checkpoint, goes_on = None, is_live(options)
         if options.resume and files.exists(files.join(folder, MANIFEST)):
             manifest, checkpoint = _stored_run(folder)
+            goes_on |= manifest.status == "finished"
             choices = choices.resuming(
                 Choices(checkpoint.options if checkpoint else manifest.given)
             )
@@ -60,7 +61,7 @@ def stream_run(
         tidy(folder)
         from transforms.report import write_report
 
-        write_report(folder)
+        write_report(folder, recent=goes_on)
 
 
 def _refuse_contradictions(options: argparse.Namespace) -> None:

@@ -26,6 +26,7 @@ class Manifest:
     skipped: dict[str, int] = field(default_factory=dict)
     metrics: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    health: dict[str, float | str | None] = field(default_factory=dict)  # of a live run
 
 
 def write_manifest(folder: str, manifest: Manifest) -> None:

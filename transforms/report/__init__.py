@@ -1,7 +1,7 @@
 """`report.html`: one offline page made from a run's folder.
 
 Python chooses what fits on the page, templates/ lays it out, and static/ styles it and makes it
-respond. vendor/ holds the charting library, uPlot 1.6.32, as its authors built it.
+respond.
 """
 
 from transforms.report.page import write_report

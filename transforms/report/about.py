@@ -7,13 +7,14 @@ from pathlib import PurePath
 
 import pyarrow.compute as pc
 
-from transforms.output.datasets import read_parts
+from transforms.output.datasets import part_paths, read_part
 from transforms.output.manifest import Manifest
 from transforms.report.texts import clip
 
 _LISTED = 12
 _NAMED_INPUTS, _NAME_CHARACTERS = 2, 80
 _COUNTED_REASONS = 1000
+_RECENT_PARTS = 20
 _DURATIONS = {"timeslot", "comm_int", "window", "allowed_lateness", "reset_every"}
 _UNITS = (("d", 86_400), ("h", 3600), ("m", 60))
 _MEANINGS = {
@@ -29,8 +30,9 @@ _MEANINGS = {
 _CORPUS_MEANINGS = _MEANINGS | {"stray": "Has no word that the model can place it by."}
 
 
-def describe_run(folder: str, manifest: Manifest) -> dict[str, object]:
-    causes = {"rejected": _rejection_reasons(folder), "skipped": Counter(manifest.skipped)}
+def describe_run(folder: str, manifest: Manifest, *, recent: bool = False) -> dict[str, object]:
+    """With `recent`, only the latest of the rejected records are looked at."""
+    causes = {"rejected": _rejection_reasons(folder, recent), "skipped": Counter(manifest.skipped)}
     counts = {**manifest.counts}
     counts.setdefault("rejected", causes["rejected"].total())  # a live run has no counts yet
     read = counts.pop("read", 0)
@@ -40,7 +42,7 @@ def describe_run(folder: str, manifest: Manifest) -> dict[str, object]:
             "name": name,
             "count": count,
             "meaning": meanings.get(name, ""),
-            "causes": _commonest(causes.get(name, Counter())),
+            "causes": _commonest(causes.get(name, Counter()), count),
         }
         for name, count in counts.items()
         if count
@@ -67,19 +69,19 @@ def _name(path: str) -> str:
     return clip(PurePath(path).name, _NAME_CHARACTERS)
 
 
-def _rejection_reasons(folder: str) -> Counter[str]:
+def _rejection_reasons(folder: str, recent: bool) -> Counter[str]:
     reasons: Counter[str] = Counter()
-    for part in read_parts(folder, "rejected", ["reason"]):
-        for found in pc.value_counts(part["reason"]).to_pylist():
+    for path in part_paths(folder, "rejected")[-_RECENT_PARTS if recent else 0 :]:
+        for found in pc.value_counts(read_part(path, ["reason"])["reason"]).to_pylist():
             known = found["values"] in reasons or len(reasons) < _COUNTED_REASONS
             reasons[found["values"] if known else ""] += found["counts"]
     return reasons
 
 
-def _commonest(causes: Counter[str]) -> list[tuple[str, int]]:
+def _commonest(causes: Counter[str], total: int) -> list[tuple[str, int]]:
     listed = [(clip(cause), count) for cause, count in causes.most_common(_LISTED) if cause]
-    rest = causes.total() - sum(count for _, count in listed)
-    return [*listed, ("other causes", rest)] if rest else listed
+    rest = max(total, causes.total()) - sum(count for _, count in listed)
+    return [*listed, ("other causes", rest)] if rest and causes else listed
 
 
 def _settings(settings: Mapping[str, object]) -> Iterator[tuple[str, str]]:

@@ -10,12 +10,11 @@ from transforms.output.manifest import Manifest
 from transforms.report.lda_quality import describe_comparison, describe_quality
 from transforms.report.shares import describe_shares
 from transforms.report.subtopics import describe_subtopics
-from transforms.report.texts import shown_examples, shown_keywords, shown_texts
+from transforms.report.texts import LABEL_CHARACTERS, shown_examples, shown_keywords, shown_texts
 
 MAX_TOPICS = 500
 _WORDS = 12
 _ITEMSETS = 8
-_LABEL_CHARACTERS = 160
 _WORDS_FOR_LABEL = 3  # where a topic has none
 
 
@@ -39,7 +38,7 @@ def describe_topics(folder: str, manifest: Manifest, detail: float) -> dict[str,
         for topic_id, size, label, words, examples in zip(
             largest["topic_id"].to_pylist(),
             largest["size"].to_pylist(),
-            shown_texts(largest["label"], _LABEL_CHARACTERS),
+            shown_texts(largest["label"], LABEL_CHARACTERS),
             shown_keywords(largest["keywords"], _WORDS),
             shown_examples(largest["examples"]),
             strict=True,

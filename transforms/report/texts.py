@@ -7,8 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 KEYWORD_CHARACTERS = 60
+LABEL_CHARACTERS = 160
 EXAMPLE_CHARACTERS = 420
 EXAMPLES = 3
+_LINK = r"(?i)^https?://[^\s\x00-\x1f]{1,1000}$"
 
 # Twitter's exports spell these three so. The order undoes one level of escaping only.
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&amp;": "&"}
@@ -20,6 +22,11 @@ def shown_texts(texts: pa.Array, characters: int = EXAMPLE_CHARACTERS) -> list[s
     for entity, character in _ENTITIES.items():
         cut = pc.replace_substring(cut, entity, character)
     return pc.replace_substring_regex(cut, r"[\x00-\x1f\x7f-\x9f]+", " ").to_pylist()
+
+
+def shown_links(links: pa.Array) -> list[str | None]:
+    """Only a web address may be clicked."""
+    return pc.if_else(pc.match_substring_regex(links, _LINK), links, None).to_pylist()
 
 
 def shown_examples(lists: pa.ChunkedArray) -> list[list[str]]:

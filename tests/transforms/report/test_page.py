@@ -1,15 +1,15 @@
 import re
 
 from tests.transforms.report.runs import (
+    data_in,
     document_run,
     page_of,
     stream_run,
-    timeline_in,
     topic_row,
     write_rows,
 )
 from transforms.output.schemas import REJECTED
-from transforms.report import page, write_report
+from transforms.report import rendering, write_report
 
 
 def words_of(folder):
@@ -25,7 +25,7 @@ def test_the_page_says_what_was_left_out_and_why(tmp_path):
     )
     write_rows(folder, "rejected", REJECTED, [{"reason": "not JSON"}] * 2)
     words = words_of(folder)
-    for part in ("10 left out, 1 warning", "3 empty No usable", "2 × not JSON", "5 × delete"):
+    for part in ("10 left out , 1 warning", "3 empty No usable", "2 × not JSON", "5 × delete"):
         assert part in words
     assert "Ids repeat." in words
     assert " late " not in words
@@ -34,7 +34,7 @@ def test_the_page_says_what_was_left_out_and_why(tmp_path):
 def test_settings_are_shown_and_local_folders_are_not(tmp_path):
     settings = {"timeslot": 5400.0, "window": 7198.0, "model": "/private/m", "text": {"stem": True}}
     words = words_of(stream_run(tmp_path, [], settings=settings))
-    assert "timeslot 1.5h window 2.00h model m stem yes" in words
+    assert all(s in words for s in ("timeslot 1.5h", "window 2.00h", "model m", "stem yes"))
     assert "private" not in page_of(tmp_path)
 
 
@@ -43,24 +43,24 @@ def test_assignments_are_never_read(tmp_path):
     (tmp_path / "assignments").mkdir()
     (tmp_path / "assignments" / "part-0.parquet").write_text("not Parquet")
     write_report(folder)
-    assert timeline_in(page_of(folder))["entries"]["keywords"] == [["flood"]]
+    assert data_in(page_of(folder))["entries"]["keywords"] == [["flood"]]
 
 
 def test_detail_gives_way_until_the_page_fits(tmp_path, monkeypatch):
-    monkeypatch.setattr(page, "MAX_BYTES", 400_000)
+    monkeypatch.setattr(rendering, "MAX_BYTES", 400_000)
     rows = [topic_row(n, n, ["<" * 999] * 50, examples=["<" * 9999] * 9) for n in range(200)]
     write_report(stream_run(tmp_path, rows))
     assert (tmp_path / "report.html").stat().st_size <= 400_000
-    found = timeline_in(page_of(tmp_path))
+    found = data_in(page_of(tmp_path))
     assert len(found["posts"]) == 200
-    assert found["entries"]["topic"]
-    assert not found["complete"]
+    assert found["entries"]["story"]
+    assert not found["isComplete"]
 
 
 def test_examples_are_one_readable_line(tmp_path):
     examples = ["food &amp; water\n&amp;lt;", "sandbag " * 99, None]
     write_report(stream_run(tmp_path, [topic_row(0, 1, "a", examples=examples, score=None)]))
-    shown = timeline_in(page_of(tmp_path))["entries"]["examples"]["0"]
+    shown = data_in(page_of(tmp_path))["entries"]["examples"]["text"]
     assert shown == ["food & water &lt;", " ".join(["sandbag"] * 52) + "…", ""]
 
 

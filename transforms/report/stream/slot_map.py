@@ -1,6 +1,5 @@
 """Lay out a sample of one slot's posts in two dimensions, by t-SNE of their tf·idf vectors."""
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -15,8 +14,10 @@ from transforms.errors import UserError
 from transforms.feedback import log
 from transforms.output.datasets import read_parts
 from transforms.output.manifest import Manifest
-from transforms.report.periods import Scope, read_topics
-from transforms.report.texts import shown_texts
+from transforms.output.merges import followed
+from transforms.report.stream.data import text_options_of
+from transforms.report.stream.rows import RunRows
+from transforms.report.texts import KEYWORD_CHARACTERS, shown_texts
 from transforms.strings import hash_strings
 from transforms.text import TextOptions, tokenize
 
@@ -29,46 +30,45 @@ _CORE_PERCENTILES, _MARGIN_SHARE = (5, 95), 0.25
 _LEAST_SPAN = 1e-9
 
 
-def map_slot(
-    folder: str, manifest: Manifest, scope: Scope, time: datetime | None
-) -> dict[str, object]:
-    """What static/map.js reads, for the slot at `time` or else that of the strongest burst."""
-    start, end = _slot(folder, scope, time)
-    posts, total = _sample(folder, start, end, scope.key)
+def map_slot(rows: RunRows, manifest: Manifest, time: datetime | None) -> dict[str, object]:
+    """What static/stream/map.js reads, for the slot at `time` or else of the strongest burst."""
+    start, end = _slot(rows, time)
+    posts, total = _sample(rows.folder, start, end, rows.scope.key)
+    if posts:
+        counts = _term_counts(posts["text"], text_options_of(manifest))
+        # A post that shares no word with another has no place, and would squeeze the rest.
+        has_kin = np.flatnonzero(counts @ (np.bincount(counts.indices, None, counts.shape[1]) > 1))
+        posts, counts = posts.take(has_kin), counts[has_kin]
     if len(posts) < _FEWEST_POSTS:
         raise UserError(
-            f"The slot at {start:%Y-%m-%d %H:%M} has too few posts for a map ({total}). "
-            "Give --map the time of a busier one."
+            f"assignments/ has too few posts that share a word for a map of the slot at "
+            f"{start:%Y-%m-%d %H:%M} (it has {total}). Give --map a busier or a later one."
         )
     log.info(f"Mapping {len(posts):,} posts of the slot at {start:%Y-%m-%d %H:%M} UTC.")
-    options = TextOptions.from_json(manifest.settings["text"])
-    places = _lay_out(posts["text"], options, manifest.settings.get("seed", 0))
+    places = _lay_out(counts, manifest.settings.get("seed", 0))
     return {
         "slotStart": round(start.timestamp() * 1000),
-        "slotPosts": total,
-        "posts": [
-            {"x": x, "y": y, "topic": str(topic), "text": text}
-            for (x, y), topic, text in zip(
-                places.round(_DECIMALS).tolist(),
-                posts["topic_id"].to_pylist(),
-                shown_texts(posts["text"], _CHARACTERS),
-                strict=True,
-            )
-        ],
+        "x": places[:, 0].round(_DECIMALS),
+        "y": places[:, 1].round(_DECIMALS),
+        "topic": followed(posts["topic_id"].to_numpy(), rows.merges).astype(str).tolist(),
+        "key": shown_texts(posts["key"], KEYWORD_CHARACTERS),
+        "text": shown_texts(posts["text"], _CHARACTERS),
     }
 
 
-def _slot(folder: str, scope: Scope, time: datetime | None) -> tuple[datetime, datetime]:
-    instant = replace(scope, since=time, until=time + timedelta(microseconds=1)) if time else scope
+def _slot(rows: RunRows, time: datetime | None) -> tuple[datetime, datetime]:
+    length, best = timedelta(microseconds=rows.slot_length), []
     order = [("score", "descending"), ("slot_start", "ascending")]
-    best = [batch.sort_by(order)[:1] for batch in read_topics(folder, instant, ["score"])]
-    if best:
-        row = pa.concat_tables(best).sort_by(order).to_pylist()[0]
-        start, end = row["slot_start"], row["slot_end"]
-        if (scope.since or start) < end and start < (scope.until or end):
-            return start, end
+    for batch in rows.batches("topics", ["score"]):
+        if time:
+            start = pc.field("slot_start")
+            batch = batch.filter((start <= time) & (start > time - length))
+        best.append(batch.sort_by(order)[:1])
+    if any(best):
+        start = pa.concat_tables(best).sort_by(order)["slot_start"][0].as_py()
+        return start, start + length
     when = f"at {time:%Y-%m-%d %H:%M} UTC" if time else "yet"
-    raise UserError(f"The report has no slot {when}. Give --map a time on its timeline.")
+    raise UserError(f"The report has no slot {when} with a topic. Give --map another time.")
 
 
 def _sample(folder: str, start: datetime, end: datetime, key: str | None) -> tuple[pa.Table, int]:
@@ -86,21 +86,24 @@ def _sample(folder: str, start: datetime, end: datetime, key: str | None) -> tup
     return kept, total
 
 
-def _lay_out(texts: pa.ChunkedArray, options: TextOptions, seed: int) -> NDArray[np.float64]:
-    """A place in the unit square for each text."""
+def _term_counts(texts: pa.ChunkedArray, options: TextOptions) -> sparse.csr_array:
     tokens = tokenize(texts, options)
     _, terms = np.unique(tokens.term_hashes[tokens.word_ids], return_inverse=True)
     rows = np.repeat(np.arange(len(texts)), np.diff(tokens.offsets))
     shape = (len(texts), terms.max(initial=0) + 1)
-    counts = sparse.csr_array((np.ones(len(terms)), (rows, terms)), shape=shape)
+    return sparse.csr_array((np.ones(len(terms)), (rows, terms)), shape=shape)
+
+
+def _lay_out(counts: sparse.csr_array, seed: int) -> NDArray[np.float64]:
+    """A place in the unit square for each row."""
     tsne = TSNE(
-        perplexity=min(_PERPLEXITY, (len(texts) - 1) / 3),
+        perplexity=min(_PERPLEXITY, (counts.shape[0] - 1) / 3),
         metric="cosine",
         init="random",
         random_state=seed,
     )
     places = tsne.fit_transform(TfidfTransformer().fit_transform(counts)).astype(np.float64)
-    # A post that shares no word with any other flies far off, and would squeeze the rest.
+    # A few posts that are like only each other fly far off.
     low, high = np.percentile(places, _CORE_PERCENTILES, axis=0)
     margin = (high - low) * _MARGIN_SHARE
     places = places.clip(low - margin, high + margin)

@@ -28,7 +28,7 @@ function lengthInWords(length) {
 function spanInWords(start, end, length) {
   const [first, last] = [dateOf(start), dateOf(end - 1)];
   if (first === last) {
-    return length % DAY ? `${first}, ${clockOf(start, length)}–${clockOf(end, length)}` : first;
+    return (end - start) % DAY ? `${first}, ${clockOf(start, length)}–${clockOf(end, length)}` : first;
   }
   return `${yearOf(start) === yearOf(end - 1) ? dayOf(start) : first} – ${last}`;
 }
@@ -41,34 +41,9 @@ function briefTimes(start, end, length) {
   return (time) => `${day(time)}, ${clockOf(time, length)}`;
 }
 
-const TICK_LENGTHS = [
-  ...[1, 5, 10, 30].map((seconds) => seconds * SECOND),
-  ...[1, 2, 5, 10, 15, 30].map((minutes) => minutes * MINUTE),
-  ...[1, 2, 3, 6, 12].map((hours) => hours * HOUR),
-  ...[1, 2, 3, 7, 14].map((days) => days * DAY),
-];
+const exactTime = (time) => `${dateOf(time)}, ${clockOf(time, MINUTE)}`;
+const asDate = (time) => (time == null ? null : new Date(time));
 
-/** Ticks at round times, `apart` columns or more from each other: a map of column to label. */
-function timeTicks(columns, length, apart) {
-  const step = TICK_LENGTHS.find((tick) => tick >= Math.max(apart, 1) * length);
-  const round = (time) => (step ? Math.floor(time / step) : monthOf(time) + yearOf(time));
-  const withClock = step < DAY || (length < DAY && columns.some((column) => column.isGap));
-  const where = (test) => [...columns.keys()].filter((index) => !columns[index].isGap && test(columns[index].time, index));
-  const afterGaps = where((_, index) => columns[index - 1]?.isGap);
-  const atRoundTimes = where((time) => round(time) !== round(time - length));
-  const placed = [];
-  for (const index of [...afterGaps, ...atRoundTimes, 0]) {
-    if (placed.every((other) => Math.abs(other - index) >= apart)) placed.push(index);
-  }
-
-  const ticks = new Map();
-  const day = yearOf(columns[0].time) === yearOf(columns.at(-1).time) ? dayOf : dateOf;
-  let lastContext;
-  for (const index of placed.sort((a, b) => a - b)) {
-    const { time } = columns[index];
-    const [label, context] = withClock ? [clockOf(time, length), day(time)] : [dayOf(time), yearOf(time)];
-    ticks.set(index, context === lastContext ? label : `${label}\n${context}`);
-    lastContext = context;
-  }
-  return ticks;
-}
+/** A time as the address holds it: ISO 8601, without its trailing zeros. */
+const addressTime = (time) => new Date(time).toISOString().replace(/(T00:00:00\.000|:00\.000|\.000)?Z$/, "");
+const timeInAddress = (text) => Date.parse(text?.includes("T") ? `${text}Z` : text);
