@@ -56,7 +56,7 @@ def read_parts(
 
 def read_part(path: str, columns: Sequence[str] | None = None) -> pa.Table:
     """One file of a dataset, with today's columns whatever its format."""
-    with files.open_for_arrow(path) as file:
+    with files.open_for_arrow(path, whole=True) as file:
         parquet = pq.ParquetFile(file)
         if not _is_of_format_1(parquet):
             return parquet.read(columns)

@@ -5,13 +5,14 @@ import os
 import posixpath
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from transforms import files
 from transforms.errors import UserError
 from transforms.output.manifest import MANIFEST
 from transforms.sources.files import choosing
+from transforms.sources.files.remote import remote_matches
 from transforms.sources.files.stored import File, members_of
 from transforms.sources.records.batches import Origin
 
@@ -75,9 +76,8 @@ def _matches(given: str) -> Sequence[tuple[str, int | None]]:
     """Paths with their sizes. A folder has no size."""
     found: Sequence[tuple[str, int | None]]
     if not files.is_local(given):
-        found = _remote_matches(given) if not given.endswith("/") else []
-        if not found and _remote_matches(files.join(given, "**")):
-            found = [(given, None)]
+        found, pattern = remote_matches(given), given
+        is_literal = [path for path, _ in found] == [given]
     elif given == "-" or Path(given).is_fifo() or Path(given).is_char_device():
         raise UserError(
             f"{given} is a pipe, which only stream reads, and only as its one input. "
@@ -90,22 +90,12 @@ def _matches(given: str) -> Sequence[tuple[str, int | None]]:
         found = [
             (path, None if Path(path).is_dir() else Path(path).stat().st_size) for path in paths
         ]
-        if not is_literal and "**" in pattern:  # it has matched what is in the folders too
-            is_run = cache(_is_run)
-            found = [
-                (p, s) for p, s in found if s is not None and not _is_in_a_run(p, pattern, is_run)
-            ]
+    if not is_literal and "**" in pattern:  # it has matched what is in the folders too
+        is_run = cache(partial(_is_run, is_remote=not files.is_local(given)))
+        found = [(p, s) for p, s in found if s is not None and not _is_in_a_run(p, pattern, is_run)]
     if not found:
         raise UserError(f"No file is called {given}, or matches it. Check the path.")
     return found
-
-
-def _remote_matches(pattern: str) -> list[tuple[str, int]]:
-    try:
-        matches = files.remote().match([pattern])[0].metadata_list
-    except (OSError, ValueError) as error:
-        raise UserError(f"Cannot list {pattern}: {error}") from None
-    return sorted((match.path, match.size_in_bytes) for match in matches)
 
 
 def _in_folder(folder: str, timed: bool, is_matched: bool) -> list[File]:
@@ -116,8 +106,8 @@ def _in_folder(folder: str, timed: bool, is_matched: bool) -> list[File]:
         # A run that is at work has files that come and go, so only the others are looked at.
         sizes = {path: Path(path).stat().st_size for path in kept if Path(path).is_file()}
     else:
-        sizes = dict(_remote_matches(files.join(folder, "**")))
-        kept = choosing.outside_runs(paths := list(sizes), folder)
+        sizes = files.remote_sizes(folder.rstrip("/") + "/")
+        kept = choosing.outside_runs(paths := list(sizes), "" if is_matched else folder)
     members = [_file(path, sizes[path]) for path in kept if path in sizes]
     if is_matched and not members and paths:
         return []
@@ -134,5 +124,6 @@ def _is_in_a_run(path: str, pattern: str, is_run: Callable[[Path], bool]) -> boo
     )
 
 
-def _is_run(folder: Path) -> bool:
-    return choosing.is_manifest((folder / MANIFEST).as_posix())
+def _is_run(folder: Path, *, is_remote: bool) -> bool:
+    path = (folder / MANIFEST).as_posix()
+    return choosing.is_manifest(path.replace(":/", "://", 1) if is_remote else path)

@@ -1,6 +1,7 @@
 """The input in pieces that can be read independently of each other."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
@@ -26,6 +27,7 @@ from transforms.sources.records.finishing import (
     refuse_years,
     written_times,
 )
+from transforms.storage import REQUESTS_AT_ONCE
 
 SPLIT_BYTES = 32 << 20
 _SPLIT_FILES = 2000
@@ -59,9 +61,9 @@ def plan_splits(inputs: Sequence[str], options: ReadOptions) -> list[Split]:
             log.info(f"The field {field} is kept as {column}, since the output has such a column.")
     groups: list[list[FileSection]] = []
     size = 0
-    for file in _data_files(inputs, timed=options.timed):
-        for section in _sections(file, options):
-            limit = BLOCK_BYTES if file.is_document else SPLIT_BYTES
+    for sections in _sections_of_each(list(_data_files(inputs, timed=options.timed)), options):
+        for section in sections:
+            limit = BLOCK_BYTES if section.file.is_document else SPLIT_BYTES
             if not groups or size + section.size > limit or len(groups[-1]) == _SPLIT_FILES:
                 groups.append([])
                 size = 0
@@ -156,6 +158,13 @@ class _DateOrder:
         if doubtful > 1 and doubtful > _MAX_AMBIGUOUS_SHARE * total:
             raise UserError(f"{self.file.path}, {example}: {times.PROBLEMS[times.AMBIGUOUS]}.")
         return None
+
+
+def _sections_of_each(found: Sequence[File], options: ReadOptions) -> list[list[FileSection]]:
+    if all(files.is_local(file.path) for file in found):
+        return [_sections(file, options) for file in found]
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+        return list(pool.map(lambda file: _sections(file, options), found))
 
 
 def _sections(file: File, options: ReadOptions) -> list[FileSection]:

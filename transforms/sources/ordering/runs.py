@@ -34,11 +34,9 @@ class SortedRun:
     last_key: PostKey
 
     def read_times(self, first_page: int, end_page: int) -> NDArray[np.int64]:
-        with files.open_bytes(f"{self.path}.times") as file:
-            file.seek(_TIME.itemsize * self.page_rows * first_page)
-            return np.frombuffer(
-                file.read(_TIME.itemsize * self.page_rows * (end_page - first_page)), _TIME
-            )
+        page_bytes = _TIME.itemsize * self.page_rows
+        span = range(first_page * page_bytes, end_page * page_bytes)
+        return np.frombuffer(files.read_bytes(f"{self.path}.times", span), _TIME)
 
 
 def in_post_order(rows: pa.Table) -> pa.Table:
