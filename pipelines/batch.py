@@ -6,15 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from typing import TypeVar
 
-import apache_beam as beam
-
 from pipelines.cli.corpus_options import given_options
 from pipelines.runner import Runner
 from transforms import files
-from transforms.corpus.beam import CorpusSummary
 from transforms.corpus.groups import GroupBy
 from transforms.corpus.method import Method
 from transforms.corpus.model_files import load_model, save_model
+from transforms.corpus.plan import CorpusSummary
 from transforms.corpus.reading import RecordCounts, count_records, has_no_documents
 from transforms.corpus.shares import topic_shares
 from transforms.corpus.writing import read_summary
@@ -22,8 +20,9 @@ from transforms.errors import UserError
 from transforms.feedback import log
 from transforms.output import schemas
 from transforms.output.datasets import complete_datasets, read_dataset, write_part
-from transforms.output.folder import MODEL, SCRATCH, locked, new_run, output_folder
+from transforms.output.folder import MODEL, locked, new_run, output_folder
 from transforms.output.manifest import Manifest, write_manifest
+from transforms.output.scratch import working_in
 from transforms.report import write_report
 from transforms.sources import ReadOptions, Split, nothing_usable, plan_splits
 from transforms.text import TextOptions, text_options
@@ -35,9 +34,9 @@ _READING = ("id_field", "text_field", "author_field", "keep", "encoding")
 
 @dataclass(frozen=True)
 class CorpusJob:
-    """An empty pipeline, and what its steps need to know."""
+    """What a graph's steps need to know."""
 
-    pipeline: beam.Pipeline
+    runner: Runner
     splits: list[Split]
     reading: ReadOptions
     text: TextOptions | None  # None with a saved model, which has its own
@@ -60,7 +59,7 @@ def given_method(options: argparse.Namespace, kind: type[SomeMethod]) -> SomeMet
 
 @contextmanager
 def corpus_job(options: argparse.Namespace, method: Method) -> Iterator[CorpusJob]:
-    """Take the run's folder, run the graph that the block builds, and write `run.json` and report.
+    """Take the run's folder, let the block run its graph, and write `run.json` and report.
 
     A run that fails leaves the folder as it was.
     """
@@ -80,36 +79,38 @@ def corpus_job(options: argparse.Namespace, method: Method) -> Iterator[CorpusJo
     datasets = method.schemas(with_terms=options.with_terms, keep=reading.kept.values())
     datasets["rejected"] = schemas.REJECTED
     folder = output_folder(options.output, method.name)
-    scratch = files.join(folder, SCRATCH)
 
-    with locked(folder), _naming_by(by, options.keep):
+    with (
+        locked(folder),
+        working_in(folder, alone=runner.is_local) as scratch,
+        _naming_by(by, options.keep),
+    ):
         splits = plan_splits(options.input, reading)
         with new_run(folder, manifest, overwrite=options.overwrite):
             if model:
                 save_model(files.join(scratch, MODEL), method.name, model)
             try:
-                with runner.pipeline() as pipeline:
-                    yield CorpusJob(
-                        pipeline,
-                        splits,
-                        reading,
-                        text,
-                        saved_model=scratch if model else None,
-                        folder=folder,
-                        model_folder=files.join(folder, MODEL),
-                        scratch=scratch,
-                    )
+                yield CorpusJob(
+                    runner,
+                    splits,
+                    reading,
+                    text,
+                    saved_model=scratch if model else None,
+                    folder=folder,
+                    model_folder=files.join(folder, MODEL),
+                    scratch=scratch,
+                )
             except UserError:
-                if not has_no_documents(folder, splits):
+                if not has_no_documents(scratch, splits):
                     raise
                 # The graph only knows that nothing came. The rejected records say why.
                 complete_datasets(folder, datasets)
-                skipped = count_records(folder, splits).skipped
+                skipped = count_records(scratch, splits).skipped
                 raise nothing_usable(read_dataset(folder, "rejected"), skipped) from None
             complete_datasets(folder, datasets)
             for name, table in method.model_tables(load_model(folder, method)).items():
                 write_part(folder, name, "0", table)
-            _finish(manifest, read_summary(folder), count_records(folder, splits))
+            _finish(manifest, read_summary(scratch), count_records(scratch, splits))
             if by:
                 _write_shares(folder, manifest, method, reading, by)
             write_manifest(folder, manifest)

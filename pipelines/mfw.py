@@ -19,8 +19,8 @@ def run(options: argparse.Namespace) -> str:
 
     method = given_method(options, Mfw)
     with corpus_job(options, method) as job:
-        documents = job.pipeline | "Read" >> ReadDocuments(job.splits, job.reading, job.folder)
-        found = documents | "Find topics" >> ClusterByWordsets(
+        read = ReadDocuments(job.splits, job.reading, job.folder, job.scratch)
+        find = ClusterByWordsets(
             method,
             text=job.text,
             model=job.saved_model,
@@ -30,7 +30,14 @@ def run(options: argparse.Namespace) -> str:
             keep=job.reading.kept.values(),
             scratch=job.scratch,
         )
-        found | "Write" >> WriteFound(job.folder)
+        write = WriteFound(job.folder, job.scratch)
+        if job.runner.is_local:
+            with job.runner.pipeline() as pipeline:
+                pipeline | "Read" >> read | "Find topics" >> find | "Write" >> write
+        else:
+            from pipelines.cluster.corpus import find_on_cluster
+
+            find_on_cluster(job, read.reader, find)
     return job.folder
 
 

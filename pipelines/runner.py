@@ -1,65 +1,108 @@
 """Choose a Beam runner from the options that the command did not know, and run a graph on it."""
 
 import argparse
-import re
 import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
+from importlib.util import find_spec
 
 import apache_beam as beam
 from apache_beam.options.pipeline_options import DirectOptions, PipelineOptions, StandardOptions
 from apache_beam.runners.portability.fn_api_runner.fn_runner import FnApiRunner
+from apache_beam.runners.runner import PipelineRunner
 
+from pipelines.failures import as_mistake, first_line
+from transforms import files
 from transforms.errors import UserError
 
 _LOCAL_RUNNERS = {"direct", "switchingdirect", "fnapi"}
-# A distributed runner hands back a worker's exception only as text.
-_RELAYED = {
-    r"transforms\.errors\.UserError: (.+)": "{}",
-    r"Error: \[Errno \d+\] (.+)": "A worker failed: {}. Give paths that all workers can use.",
-    r"ModuleNotFoundError: (.+)": "A worker failed: {}. Install topictide on every worker.",
-}
-_STEP_SUFFIX = re.compile(r" \[while running .*", re.S)
 
 
 class Runner:
-    """Beam's options, checked."""
+    """Beam's options, checked. From here on they also say how to reach S3 and other stores.
+
+    `server_options` are those that Beam does not know, and that a job server may define.
+    """
 
     def __init__(self, flags: Sequence[str]) -> None:
-        self._flags = list(flags)
-        self.is_local = True
+        self.flags = list(flags)
+        self.name = "direct"
+        self.server_options: list[str] = []
+        self.given: dict[str, object] = {}
         if flags:
-            _refuse_unknown(flags)
-            options = PipelineOptions(self._flags)
-            name = options.view_as(StandardOptions).runner or "direct"
-            self.is_local = name.lower().removesuffix("runner") in _LOCAL_RUNNERS
-            direct = options.view_as(DirectOptions)
-            if direct.direct_running_mode != "in_memory" or direct.direct_num_workers != 1:
-                raise UserError(
-                    "Beam's local runner can lose rows with several workers. Leave out "
-                    "--direct_running_mode and --direct_num_workers: one worker uses every core."
-                )
+            self._check()
+        files.use_beam_options(self.given)
+
+    @property
+    def is_local(self) -> bool:
+        return self.name in _LOCAL_RUNNERS
+
+    def new_pipeline(
+        self, engine: PipelineRunner | None = None, more_flags: Sequence[str] = ()
+    ) -> beam.Pipeline:
+        try:
+            return beam.Pipeline(engine, PipelineOptions([*self.flags, *more_flags]))
+        except ValueError as error:
+            raise UserError(f"Beam refuses its options: {first_line(error)}") from None
 
     @contextmanager
     def pipeline(self) -> Iterator[beam.Pipeline]:
-        """A pipeline that runs to its end when the block does."""
+        """A pipeline that runs in this process, to its end, when the block ends."""
         # DirectRunner would first try to download Prism, so its own engine is named.
-        runner = FnApiRunner() if self.is_local else None
-        try:
-            pipeline = beam.Pipeline(runner, PipelineOptions(self._flags))
-        except ValueError as error:
-            raise UserError(f"Beam refuses its options: {_first_line(error)}") from None
+        pipeline = self.new_pipeline(FnApiRunner())
         try:
             yield pipeline
-            if self.is_local:
-                with _lost_interrupts_repeated():
-                    pipeline.run().wait_until_finish()
-            else:
-                _run_remotely(pipeline)
+            with _lost_interrupts_repeated():
+                pipeline.run().wait_until_finish()
         except BaseException as error:
-            raise _as_mistake(error) or error from None
+            raise as_mistake(error) or error from None
+
+    def _check(self) -> None:
+        _unknown(self.flags)  # refuses a bad value, at which Beam would print its usage and exit
+        named = PipelineOptions(self.flags).view_as(StandardOptions).runner or "direct"
+        self.name = named.rpartition(".")[2].lower().removesuffix("runner")
+        if self.name == "dask":
+            if not find_spec("distributed"):
+                raise UserError("DaskRunner needs Dask. Install topictide's extra [dask].")
+            import apache_beam.runners.dask.dask_runner  # noqa: F401 (defines its options)
+        self._take_server_options(_unknown(self.flags))
+        options = PipelineOptions(self.flags)
+        direct = options.view_as(DirectOptions)
+        if direct.direct_running_mode != "in_memory" or direct.direct_num_workers != 1:
+            raise UserError(
+                "Beam's local runner can lose rows with several workers. Leave out "
+                "--direct_running_mode and --direct_num_workers: one worker uses every core."
+            )
+        self.given = options.get_all_options(drop_default=True)
+
+    def _take_server_options(self, unknown: Sequence[str]) -> None:
+        """Beam itself only logs what it does not know. A server's options are written like_this."""
+        has_server, awaits_value = not self.is_local and self.name != "dask", False
+        for word in unknown:
+            name, equals, _ = word.partition("=")
+            if has_server and name.startswith("--") and "_" in name and name[2:].isidentifier():
+                self.server_options.append(name)
+                awaits_value = not equals
+            elif awaits_value and not word.startswith("--"):
+                awaits_value = False
+            else:
+                raise UserError(f"Neither topictide nor Beam knows {name}. See --help.")
+
+
+def _unknown(flags: Sequence[str]) -> list[str]:
+    unknown: list[str] = []
+
+    def parse(parser: argparse.ArgumentParser) -> None:
+        parser.exit_on_error = False
+        try:
+            unknown.extend(parser.parse_known_args(flags)[1])
+        except argparse.ArgumentError as error:
+            raise UserError(f"{error}.") from None
+
+    PipelineOptions([]).get_all_options(add_extra_args_fn=parse)
+    return unknown
 
 
 @contextmanager
@@ -83,65 +126,3 @@ def _lost_interrupts_repeated() -> Iterator[None]:
         if repeats:  # whatever else went wrong came of the broken callback
             repeats[-1].cancel()
             raise KeyboardInterrupt
-
-
-def _run_remotely(pipeline: beam.Pipeline) -> None:
-    try:
-        job = pipeline.run()
-    except Exception as error:
-        cause = _first_line(error) or "the job server does not answer"
-        raise UserError(
-            f"Could not start the job: {cause}. Check --runner and its options."
-        ) from None
-    try:
-        with _interruptible():
-            job.wait_until_finish()
-    except KeyboardInterrupt:
-        # Left alone, it would go on writing to a folder that is about to be tidied.
-        with suppress(Exception):
-            job.cancel()
-        raise
-
-
-@contextmanager
-def _interruptible() -> Iterator[None]:
-    """A remote job has no clean stop to ask for, so Ctrl-C and SIGTERM interrupt at once."""
-    with ExitStack() as undo:
-        if threading.current_thread() is threading.main_thread():
-            for kind in (signal.SIGINT, signal.SIGTERM):
-                undo.callback(signal.signal, kind, signal.signal(kind, signal.default_int_handler))
-        yield
-
-
-def _first_line(error: Exception) -> str:
-    text = error.details() if hasattr(error, "details") else str(error)  # as gRPC's errors have
-    return text.strip().partition("\n")[0].rstrip(".")
-
-
-def _as_mistake(error: BaseException | None) -> BaseException | None:
-    """The mistake, refusal by the system or Ctrl-C that made a step fail, if that was the cause."""
-    while error:
-        if isinstance(error, UserError):
-            return UserError(_STEP_SUFFIX.sub("", str(error)))
-        if isinstance(error, KeyboardInterrupt) or (isinstance(error, OSError) and error.strerror):
-            return error
-        for pattern, message in _RELAYED.items():
-            if relayed := re.search(pattern, str(error), re.M):
-                return UserError(message.format(_STEP_SUFFIX.sub("", relayed[1])))
-        error = error.__cause__ or error.__context__
-    return None
-
-
-def _refuse_unknown(flags: Sequence[str]) -> None:
-    """Beam itself only logs the options that it does not know."""
-
-    def check(parser: argparse.ArgumentParser) -> None:
-        parser.exit_on_error = False
-        try:
-            _, unknown = parser.parse_known_args(flags)
-        except argparse.ArgumentError as error:
-            raise UserError(f"{error}.") from None
-        if unknown:
-            raise UserError(f"Neither topictide nor Beam knows {unknown[0]}. See --help.")
-
-    PipelineOptions([]).get_all_options(add_extra_args_fn=check)

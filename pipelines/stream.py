@@ -25,17 +25,19 @@ def run(
 
     with stream_run(options, stop or Event(), on_topics) as stream, stream.pipeline() as pipeline:
         # Beam takes a second to import, so that waits until the files are being sorted.
-        from stateful.dofn import DetectInPartitions
         from transforms.text.beam import CleanTexts, SplitHashtags, Tokenize
 
-        (
+        routed = (
             pipeline
             | "Read" >> stream.steps.read()
             | "Clean" >> CleanTexts(stream.plan.text)
             | "Split hashtags" >> SplitHashtags(stream.plan.text)
             | "Tokenize" >> Tokenize(stream.plan.text)
             | "Route by key and window" >> stream.steps.route()
-            | "Detect" >> DetectInPartitions(stream.plan)
+        )
+        (
+            stream.steps.regroup(routed)  # on a cluster, by agent set and in a new job
+            | "Detect" >> stream.steps.detect()
             | "Write" >> stream.steps.write()
         )
     return stream.folder

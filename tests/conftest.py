@@ -5,10 +5,12 @@ A test that uses one of them gets the mark `server`, and is skipped where there 
 
 import os
 import shlex
+import uuid
 
 import pytest
 
 from tests.servers.kafka import KafkaBroker
+from tests.servers.prism import Prism
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -33,6 +35,35 @@ def server_setting():
 def runner_flags(server_setting):
     """Beam's options for a job server: Prism, or the one that TOPICTIDE_TEST_RUNNER names."""
     return shlex.split(server_setting("RUNNER"))
+
+
+@pytest.fixture
+def dask_flags(server_setting):
+    """Beam's options for a Dask cluster of two workers."""
+    return shlex.split(server_setting("DASK"))
+
+
+@pytest.fixture(params=["RUNNER", "DASK"], ids=["job-server", "dask"])
+def cluster_flags(request, server_setting):
+    """Each of those two in turn."""
+    return shlex.split(server_setting(request.param))
+
+
+@pytest.fixture
+def prism(server_setting, tmp_path_factory):
+    """A running `Prism` of the test's own, to break."""
+    with Prism(tmp_path_factory.mktemp("prism"), server_setting("PRISM_BINARY")) as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(server_setting):
+    """s3://NAME of a new bucket. The AWS variables of the environment lead to its server."""
+    endpoint, name = server_setting("S3"), uuid.uuid4().hex
+    import boto3
+
+    boto3.client("s3", endpoint_url=endpoint).create_bucket(Bucket=name)
+    return f"s3://{name}"
 
 
 @pytest.fixture

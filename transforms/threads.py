@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -44,7 +45,7 @@ def ahead(items: Iterable[Item], count: int) -> Iterator[Iterator[Item]]:
                 raise result
             yield result[0]
 
-    threading.Thread(target=make, name="ahead", daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[make], name="ahead", daemon=True).start()
     try:
         yield take()
     finally:

@@ -32,6 +32,10 @@ class Parser(argparse.ArgumentParser):
         if self.get_default("beam") is None:
             return self.parse_args(arguments)
         options, unknown = self.parse_known_args(arguments)
+        for name in (word.partition("=")[0] for word in unknown if word.startswith("--")):
+            # A job server would be left to ignore it.
+            if "_" in name and name[2:].replace("-", "_") in vars(options):
+                self.error(f"{name} is written {name.replace('_', '-')}")
         options.beam = unknown
         return options
 

@@ -16,7 +16,7 @@ from pipelines.local.feed import FeedBatch
 from pipelines.local.ledger import Ledger
 from pipelines.local.routing import Router
 from pipelines.streaming.counts import RunCounts
-from stateful.dofn import addressed
+from stateful.dofn import DetectInPartitions, addressed
 from stateful.elements import PartitionOutput
 from transforms.feedback import report_progress
 from transforms.text.beam import Tokenized
@@ -45,6 +45,12 @@ class LocalSteps:
 
     def route(self) -> beam.PTransform:
         return beam.FlatMap(_route, self).with_input_types(Any, Any).with_output_types(Any)
+
+    def regroup(self, routed: beam.PCollection) -> beam.PCollection:
+        return routed
+
+    def detect(self) -> beam.PTransform:
+        return DetectInPartitions(self.router.plan)
 
     def write(self) -> beam.PTransform:
         return beam.Map(_write, self)

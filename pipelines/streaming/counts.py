@@ -36,6 +36,17 @@ class RunCounts:
         default_factory=dict
     )  # as the last slot's largest key had it
     _latest: tuple[int, int, str] = (BEGINNING, 0, "")
+    is_quiet: bool = False  # on a worker, whose launcher gives the warnings
+
+    def add(self, other: "RunCounts") -> None:
+        """Take in the counts of other agent sets."""
+        self.outcomes.update(other.outcomes)
+        self.late += other.late
+        for warning in other.warnings:
+            if (warning == _LATE_WARNING) not in [had == _LATE_WARNING for had in self.warnings]:
+                self._warn(warning)
+        if other._latest > self._latest:
+            self._latest, self.tuned = other._latest, other.tuned
 
     def add_rows(self, rows: DetectedRows) -> None:
         if assignments := rows.tables.get("assignments"):
@@ -68,7 +79,8 @@ class RunCounts:
 
     def _warn(self, warning: str) -> None:
         self.warnings.append(warning)
-        log.warning(warning)
+        if not self.is_quiet:
+            log.warning(warning)
 
 
 def _recency(topics: pa.Table) -> tuple[int, int, str]:

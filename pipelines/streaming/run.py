@@ -19,16 +19,18 @@ from transforms.feedback import log
 from transforms.output.datasets import complete_datasets, read_dataset
 from transforms.output.folder import CHECKPOINTS, SCRATCH, locked, new_run, output_folder, tidy
 from transforms.output.manifest import MANIFEST, Manifest, read_manifest, write_manifest
+from transforms.output.scratch import working_in
 from transforms.sources import Split, nothing_usable, plan_splits
 from transforms.sources.files.listing import list_files
 
 if TYPE_CHECKING:
     import apache_beam as beam
 
+    from pipelines.cluster.jobs import Jobs
+    from pipelines.cluster.steps import ClusterSteps
     from pipelines.local.checkpoint import Checkpoint
     from pipelines.local.steps import LocalSteps
     from pipelines.runner import Runner
-    from pipelines.streaming.cluster import ClusterSteps
     from stateful.plan import Plan
 
 
@@ -38,8 +40,9 @@ def stream_run(
 ) -> Iterator["StreamRun"]:
     """Take the run's folder and sort its files. After the block, finish the folder."""
     _refuse_contradictions(options)
+    on_cluster = _is_for_cluster(options)
     choices, folder = Choices.of(options), output_folder(options.output, "stream")
-    with locked(folder), ExitStack() as undo:
+    with locked(folder), working_in(folder, alone=not on_cluster) as scratch, ExitStack() as undo:
         checkpoint, goes_on = None, is_live(options)
         if options.resume and files.exists(files.join(folder, MANIFEST)):
             manifest, checkpoint = _stored_run(folder)
@@ -53,8 +56,8 @@ def stream_run(
         else:
             manifest = Manifest("stream", options.input, given=choices.given)
             undo.enter_context(new_run(folder, manifest, overwrite=options.overwrite))
-        run = StreamRun(options, folder, choices, manifest, checkpoint, stop, on_topics)
-        run.prepare()
+        run = StreamRun(options, folder, scratch, choices, manifest, checkpoint, stop, on_topics)
+        run.prepare(undo, on_cluster)
         yield run
         run.finish()
         undo.close()
@@ -71,6 +74,22 @@ def _refuse_contradictions(options: argparse.Namespace) -> None:
         raise UserError("--resume keeps a run and --overwrite replaces it. Give only one.")
     if is_live(options) and len(options.input) > 1:
         raise UserError("A pipe or a followed file must be the only --input.")
+
+
+def _is_for_cluster(options: argparse.Namespace) -> bool:
+    """Beam's options are looked at first, since they may say how to reach the run's folder."""
+    if not options.beam:
+        files.use_beam_options({})
+        return False
+    from pipelines.runner import Runner
+
+    on_cluster = not Runner(options.beam).is_local
+    if on_cluster and (options.resume or is_live(options)):
+        raise UserError(
+            "--resume, --follow and a pipe work on the local runner only. On a cluster, put "
+            "topictide.DetectTopics behind an unbounded source."
+        )
+    return on_cluster
 
 
 def _stored_run(folder: str) -> tuple[Manifest, "Checkpoint | None"]:
@@ -90,31 +109,28 @@ class StreamRun:
 
     options: argparse.Namespace
     folder: str
+    scratch: str
     choices: Choices
     manifest: Manifest
     checkpoint: "Checkpoint | None"
     stop: Event
     on_topics: Callable[[pa.Table], None] | None
     steps: "LocalSteps | ClusterSteps" = field(init=False)
+    _jobs: "Jobs | None" = None
 
     @property
     def plan(self) -> "Plan":
         return self.choices.plan()
 
-    def prepare(self) -> None:
+    def prepare(self, held: ExitStack, on_cluster: bool) -> None:
+        """`held` keeps what the run needs until its end."""
         self.choices.settings  # noqa: B018 (refuses bad values before any reading)
-        on_cluster = bool(self.options.beam) and not self._runner().is_local
-        if on_cluster and (self.options.resume or is_live(self.options)):
-            raise UserError(
-                "--resume, --follow and a pipe work on the local runner only. On a cluster, put "
-                "topictide.DetectTopics behind an unbounded source."
-            )
-        self.steps = self._cluster_steps() if on_cluster else self._local_steps()
+        self.steps = self._cluster_steps(held) if on_cluster else self._local_steps()
 
     @contextmanager
     def pipeline(self) -> Iterator["beam.Pipeline"]:
         """A pipeline that runs to its end when the block does."""
-        with self.steps.running(), self._runner().pipeline() as pipeline:
+        with self.steps.running(), (self._jobs or self._runner()).pipeline() as pipeline:
             yield pipeline
 
     def finish(self) -> None:
@@ -134,15 +150,17 @@ class StreamRun:
 
         return Runner(self.options.beam)
 
-    def _cluster_steps(self) -> "ClusterSteps":
-        from pipelines.streaming.cluster import ClusterSteps, sort_on_cluster
+    def _cluster_steps(self, held: ExitStack) -> "ClusterSteps":
+        from pipelines.cluster.jobs import cluster_jobs
+        from pipelines.cluster.sorting import sort_on_cluster
+        from pipelines.cluster.steps import ClusterSteps
 
-        reading, runner = self.choices.reading, self._runner()
+        reading = self.choices.reading
         splits = plan_splits(self.options.input, reading)
-        posts = sort_on_cluster(splits, reading, files.join(self.folder, SCRATCH), runner)
-        posts.require_posts()
+        self._jobs = held.enter_context(cluster_jobs(self._runner(), self.scratch))
+        posts = sort_on_cluster(self._jobs, splits, reading)
         self._settle_choices(posts)
-        return ClusterSteps(posts, self.plan, self.folder)
+        return ClusterSteps(self._jobs, posts, self.plan, self.folder)
 
     def _local_steps(self) -> "LocalSteps":
         splits, fingerprints = (None, {}) if is_live(self.options) else self._unread_files()
@@ -197,8 +215,7 @@ class StreamRun:
         return plan_splits(paths, self.choices.reading) if paths else [], fingerprints
 
     def _sorted(self, splits: list[Split]) -> SortedInput:
-        scratch = files.join(self.folder, SCRATCH)
-        posts = SortedInput.of(splits, self.choices.reading, scratch, self.stop)
+        posts = SortedInput.of(splits, self.choices.reading, self.scratch, self.stop)
         if splits:
             posts.require_posts()
         pa.default_memory_pool().release_unused()

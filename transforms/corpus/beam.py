@@ -2,63 +2,32 @@
 
 import tempfile
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Literal, NamedTuple, TypedDict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Literal, NamedTuple
 
 import apache_beam as beam
 import pyarrow as pa
 from apache_beam.options.pipeline_options import GoogleCloudOptions
-from apache_beam.pvalue import AsList, AsSingleton, TaggedOutput
+from apache_beam.pvalue import AsList, TaggedOutput
 from apache_beam.typehints.decorators import IOTypeHints
 
 from transforms import files
-from transforms.corpus.assignments import (
-    OUTCOMES,
-    AssignmentTally,
-    ShardGroup,
-    assign_shard,
-    group_shards,
-    merge_tallies,
-    misfit_warnings,
-)
+from transforms.corpus.assignments import AssignmentTally, ShardGroup, group_shards, merge_tallies
 from transforms.corpus.documents import Sample
 from transforms.corpus.method import Method
-from transforms.corpus.model import JsonObject, Model
-from transforms.corpus.model_files import load_model, save_model
+from transforms.corpus.model import Model
+from transforms.corpus.model_files import load_model
+from transforms.corpus.plan import CorpusPlan, CorpusSummary, Described
 from transforms.corpus.sample import draw_sample
 from transforms.corpus.shards import Shard
-from transforms.corpus.staging import POSITION, StageDocuments
-from transforms.corpus.survey import (
-    HashSlice,
-    SurveyedSlice,
-    plan_slices,
-    shared_id_warning,
-    survey_slice,
-)
+from transforms.corpus.staging import StageDocuments
+from transforms.corpus.survey import HashSlice, SurveyedSlice, plan_slices, survey_slice
 from transforms.errors import UserError
 from transforms.feedback import report_progress
 from transforms.output.schemas import further_fields, kept_columns
 from transforms.text import TextOptions
-from transforms.threads import map_on_cores
 
-
-class CorpusSummary(TypedDict):
-    """The parts of `run.json` that the graph knows."""
-
-    settings: JsonObject
-    counts: dict[str, int]
-    metrics: JsonObject
-    warnings: list[str]
-
-
-@dataclass(frozen=True)
-class _Described:
-    """The parts of `Found` that wait for the last document."""
-
-    tables: dict[str, pa.Table]
-    summary: CorpusSummary
+Fit = Callable[[Sample], Model]
 
 
 class Found(NamedTuple):
@@ -141,9 +110,25 @@ class FindTopics(beam.PTransform):
     def default_type_hints(self) -> IOTypeHints:
         return IOTypeHints.empty()  # Beam would warn that `Found` is no PCollection
 
-    def fit(self, sample: beam.PCollection) -> beam.PCollection:
-        """From the one `Sample` to the one `Model`. A subclass may spread this over workers."""
-        return sample | "Fit" >> beam.Map(_fit, self.method)
+    def fits(self) -> list[Fit]:
+        """The models to try on the sample. Each may be fitted on a worker of its own."""
+        return [self.method.fit]
+
+    @staticmethod
+    def best_of(models: Sequence[Model]) -> Model:
+        return models[0]
+
+    def plan(self, scratch: str) -> CorpusPlan:
+        return CorpusPlan(
+            self.method,
+            self._text,
+            self._kept,
+            self._with_terms,
+            self._model,
+            self._refuses_unlike,
+            self._save_to or scratch,
+            scratch,
+        )
 
     def expand(self, documents: beam.PCollection) -> Found:
         if not documents.is_bounded:
@@ -151,7 +136,9 @@ class FindTopics(beam.PTransform):
         method, pipeline = self.method, documents.pipeline
         shared = self._scratch or pipeline.options.view_as(GoogleCloudOptions).temp_location
         scratch = files.join(shared or tempfile.gettempdir(), f"topictide-{uuid.uuid4().hex}")
-        schemas = method.schemas(with_terms=self._with_terms, keep=self._kept)
+        plan = self.plan(scratch)
+        if not all(map(files.is_local, (scratch, plan.model_folder))):
+            files.use_beam_options(pipeline.options.get_all_options(drop_default=True))
 
         start = pipeline | "Start" >> beam.Impulse()
         shards = AsList(documents | "Stage" >> StageDocuments(self._text, scratch, self._kept))
@@ -162,27 +149,20 @@ class FindTopics(beam.PTransform):
             | "Find duplicates" >> beam.Map(survey_slice, shards, method.seed, scratch)
         )
         if self._model:
-            model = start | "Load model" >> beam.Map(_load, self._model, method)
+            model = start | "Load model" >> beam.Map(_load, plan)
         else:
-            model = self.fit(start | "Sample" >> beam.Map(_sample, shards, surveys, method))
-        saved = model | "Save model" >> beam.Map(
-            _save, self._save_to or scratch, method.name, self._text
-        )
+            model = self._fitted(start | "Sample" >> beam.Map(_sample, shards, surveys, method))
         assigned = (
-            saved
+            model
+            | "Save model" >> beam.Map(_save, plan)
             | "Group shards" >> beam.FlatMap(_group_shards, shards)
             | "Spread groups" >> beam.Reshuffle()
-            | "Assign"
-            >> beam.ParDo(
-                _Assign(method, schemas["assignments"], self._refuses_unlike), surveys
-            ).with_outputs("tallies", main="tables")
+            | "Assign" >> beam.ParDo(_Assign(plan), surveys).with_outputs("tallies", main="tables")
         )
         tally = (
             assigned.tallies | "Add up" >> beam.CombineGlobally(merge_tallies).without_defaults()
         )
-        described = tally | "Describe" >> beam.Map(
-            _describe, AsSingleton(saved), surveys, method, scratch, bool(self._model)
-        )
+        described = tally | "Describe" >> beam.Map(_describe, surveys, plan)
         return Found(
             topics=described | "Topics" >> beam.FlatMap(_table, "topics"),
             itemsets=described | "Itemsets" >> beam.FlatMap(_table, "itemsets"),
@@ -191,12 +171,22 @@ class FindTopics(beam.PTransform):
             subtopics=described | "Sub-topics" >> beam.FlatMap(_table, "subtopics"),
         )
 
+    def _fitted(self, sample: beam.PCollection) -> beam.PCollection:
+        fits = self.fits()
+        if len(fits) == 1:
+            return sample | "Fit" >> beam.Map(fits[0])
+        return (
+            sample
+            | "Each fit" >> beam.FlatMap(_each_fit, len(fits))
+            | "Spread fits" >> beam.Reshuffle()
+            | "Fit" >> beam.Map(_fit, fits).with_input_types(Any, Any)
+            | "Gather" >> beam.GroupByKey()
+            | "Keep best" >> beam.Map(_keep_best, self.best_of).with_input_types(Any, Any)
+        )
+
 
 def _for_workers(folder: str | None) -> str | None:
-    """Workers may have another working directory."""
-    if folder and files.is_local(str(folder)):
-        return Path(folder).absolute().as_posix()
-    return folder
+    return files.absolute(str(folder)) if folder else None
 
 
 def _plan_slices(_: bytes, shards: Sequence[Shard]) -> list[HashSlice]:
@@ -209,85 +199,63 @@ def _sample(
     return draw_sample(shards, surveys, method.sample_limits())
 
 
-def _fit(sample: Sample, method: Method) -> Model:
-    return method.fit(sample)
+def _each_fit(sample: Sample, count: int) -> list[tuple[int, Sample]]:
+    return [(number, sample) for number in range(count)]
 
 
-def _load(_: bytes, folder: str, method: Method) -> Model:
-    """What was measured or warned of in training says nothing about the documents now given."""
-    return replace(load_model(folder, method), metrics={}, warnings=[])
+def _fit(work: tuple[int, Sample], fits: Sequence[Fit]) -> tuple[str, Model]:
+    number, sample = work
+    return "models", fits[number](sample)
 
 
-def _save(model: Model, folder: str, kind: str, text: TextOptions) -> str:
-    save_model(folder, kind, replace(model, text=text))
-    return folder
+def _keep_best(
+    gathered: tuple[str, Iterable[Model]], best_of: Callable[[Sequence[Model]], Model]
+) -> Model:
+    return best_of(list(gathered[1]))
 
 
-def _group_shards(model_folder: str, shards: Sequence[Shard]) -> list[tuple[str, ShardGroup]]:
-    return [(model_folder, group) for group in group_shards(shards)]
+def _load(_: bytes, plan: CorpusPlan) -> Model:
+    return plan.load_given_model()
+
+
+def _save(model: Model, plan: CorpusPlan) -> str:
+    plan.save(model)
+    return plan.model_folder
+
+
+def _group_shards(_: str, shards: Sequence[Shard]) -> list[ShardGroup]:
+    return group_shards(shards)
 
 
 class _Assign(beam.DoFn):
-    def __init__(self, method: Method, schema: pa.Schema, refuses_unlike: bool) -> None:
-        self._method, self._schema, self._refuses_unlike = method, schema, refuses_unlike
+    def __init__(self, plan: CorpusPlan) -> None:
+        self._plan = plan
         self._model: Model | None = None
         self._done_rows = 0
 
     def process(
-        self, work: tuple[str, ShardGroup], surveys: Sequence[SurveyedSlice]
+        self, group: ShardGroup, surveys: Sequence[SurveyedSlice]
     ) -> Iterator[pa.Table | TaggedOutput[Literal["tallies"], AssignmentTally]]:
-        model_folder, group = work
-        model = self._model = self._model or load_model(model_folder, self._method)
-        if not self._refuses_unlike:
-            model.familiarity = None
-        results = map_on_cores(
-            lambda shard: assign_shard(*shard, surveys, self._method, model, self._schema),
-            group.shards,
-        )
-        table = pa.concat_tables(table for table, _ in results)
+        self._model = self._model or self._plan.model_to_assign_by()
+        table, tally = self._plan.assign(group, surveys, self._model)
         self._done_rows += len(table)
         report_progress("Assigning documents", self._done_rows, group.corpus_rows)
-        yield table.replace_schema_metadata({POSITION: f"{group.number:08}"})
-        yield TaggedOutput("tallies", merge_tallies(tally for _, tally in results))
+        yield table
+        yield TaggedOutput("tallies", tally)
 
 
 def _describe(
-    tally: AssignmentTally,
-    model_folder: str,
-    surveys: Sequence[SurveyedSlice],
-    method: Method,
-    scratch: str,
-    is_saved_model: bool,
-) -> _Described:
-    if tally.outcomes.total() != sum(survey.rows for survey in surveys):
-        raise UserError(
-            "The runner lost documents between steps. Give a local one a single worker."
-        )
-    model = load_model(model_folder, method)
-    topics, itemsets, subtopics = method.describe(model)
-    shared_ids = [survey.shared_id for survey in sorted(surveys) if survey.shared_id is not None]
-    counts = {outcome: tally.outcomes[outcome] for outcome in OUTCOMES}
-    misfits = misfit_warnings(tally.outcomes) if is_saved_model else []
-    summary: CorpusSummary = {
-        "settings": model.settings | {"text": model.text.as_json()},
-        "counts": {"read": sum(counts.values()), **counts},
-        "metrics": model.metrics,
-        "warnings": [*map(shared_id_warning, shared_ids[:1]), *model.warnings, *misfits],
-    }
-    files.delete_tree(scratch)
-    tables = {
-        "topics": tally.topics.table(topics, method.topic_schema),
-        "itemsets": pa.Table.from_pylist(itemsets, method.itemset_schema),
-    }
-    if method.subtopic_schema:
-        tables["subtopics"] = tally.subtopics.table(subtopics, method.subtopic_schema)
-    return _Described(tables, summary)
+    tally: AssignmentTally, surveys: Sequence[SurveyedSlice], plan: CorpusPlan
+) -> Described:
+    described = plan.describe(tally, surveys)
+    files.delete_tree(plan.scratch)
+    return described
 
 
-def _table(described: _Described, name: str) -> Iterator[pa.Table]:
+def _table(described: Described, name: str) -> Iterator[pa.Table]:
     if name in described.tables:
         yield described.tables[name]
 
 
-def _summary(described: _Described) -> CorpusSummary:
+def _summary(described: Described) -> CorpusSummary:
     return described.summary

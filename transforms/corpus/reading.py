@@ -3,31 +3,32 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import apache_beam as beam
 import pyarrow as pa
 
 from transforms import files
-from transforms.corpus.staging import POSITION
+from transforms.corpus.shards import POSITION
 from transforms.feedback import report_progress
 from transforms.output.datasets import write_part
-from transforms.output.folder import SCRATCH
 from transforms.sources import ReadOptions, Split, read_split
 
 
 class ReadDocuments(beam.PTransform):
     """Read splits into tables of `id` and `text`, and their bad records into a run's rejected/."""
 
-    def __init__(self, splits: Sequence[Split], options: ReadOptions, folder: str) -> None:
+    def __init__(
+        self, splits: Sequence[Split], options: ReadOptions, folder: str, scratch: str
+    ) -> None:
         super().__init__()
         self._splits = list(splits)
-        self._options, self._folder = options, folder
+        self.reader = SplitReader(options, folder, scratch, sum(split.size for split in splits))
 
     def expand(self, begin: beam.Pipeline) -> beam.PCollection:
-        total = sum(split.size for split in self._splits)
         splits = begin | "Splits" >> beam.Create(self._splits)
-        return splits | "Read" >> beam.ParDo(_Read(self._options, self._folder, total))
+        return splits | "Read" >> beam.FlatMap(self.reader.tables)
 
 
 class RecordCounts(NamedTuple):
@@ -38,10 +39,11 @@ class RecordCounts(NamedTuple):
     skipped: Counter[str]  # by kind
 
 
-def count_records(folder: str, splits: Sequence[Split]) -> RecordCounts:
+def count_records(scratch: str, splits: Sequence[Split]) -> RecordCounts:
     """Add up the splits, once `ReadDocuments` has read them all."""
     counts = [
-        RecordCounts(*json.loads(files.read_bytes(_counts_path(folder, split)))) for split in splits
+        RecordCounts(*json.loads(files.read_bytes(_counts_path(scratch, split))))
+        for split in splits
     ]
     return RecordCounts(
         documents=sum(count.documents for count in counts),
@@ -50,32 +52,35 @@ def count_records(folder: str, splits: Sequence[Split]) -> RecordCounts:
     )
 
 
-def has_no_documents(folder: str, splits: Sequence[Split]) -> bool:
+def has_no_documents(scratch: str, splits: Sequence[Split]) -> bool:
     """Whether every split was read to its end, and none gave a document."""
-    are_read = all(files.exists(_counts_path(folder, split)) for split in splits)
-    return are_read and not count_records(folder, splits).documents
+    are_read = all(files.exists(_counts_path(scratch, split)) for split in splits)
+    return are_read and not count_records(scratch, splits).documents
 
 
-def _counts_path(folder: str, split: Split) -> str:
-    return files.join(folder, SCRATCH, f"split-{split.number}.json")
+def _counts_path(scratch: str, split: Split) -> str:
+    return files.join(scratch, f"split-{split.number}.json")
 
 
-class _Read(beam.DoFn):
-    def __init__(self, options: ReadOptions, folder: str, total_bytes: int) -> None:
-        self._options, self._folder, self._total_bytes = options, folder, total_bytes
-        self._done_bytes = 0
+@dataclass
+class SplitReader:
+    options: ReadOptions
+    folder: str
+    scratch: str
+    total_bytes: int
+    done_bytes: int = 0
 
-    def process(self, split: Split) -> Iterator[pa.Table]:
+    def tables(self, split: Split) -> Iterator[pa.Table]:
         documents, rejected, skipped = 0, 0, Counter[str]()
-        for number, chunk in enumerate(read_split(split, self._options)):
+        for number, chunk in enumerate(read_split(split, self.options)):
             position = f"{split.number:08}-{number:08}"
             if len(chunk.rejected):
-                write_part(self._folder, "rejected", position, chunk.rejected)
+                write_part(self.folder, "rejected", position, chunk.rejected)
             documents += len(chunk.rows)
             rejected += len(chunk.rejected)
             skipped.update(chunk.skipped)
-            self._done_bytes += chunk.stored_bytes
-            report_progress("Reading bytes", self._done_bytes, self._total_bytes)
+            self.done_bytes += chunk.stored_bytes
+            report_progress("Reading bytes", self.done_bytes, self.total_bytes)
             yield chunk.rows.replace_schema_metadata({POSITION: position})
         counts = json.dumps(RecordCounts(documents, rejected, skipped)).encode()
-        files.write_atomically(_counts_path(self._folder, split), counts, durable=False)
+        files.write_atomically(_counts_path(self.scratch, split), counts, durable=False)

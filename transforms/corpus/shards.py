@@ -13,6 +13,8 @@ from transforms.corpus.documents import Documents
 from transforms.strings import hash_strings
 from transforms.text import TextOptions, tokenize
 
+POSITION = b"topictide.position"  # in a table's metadata: sorts as the table stood in the input
+
 
 @dataclass(frozen=True, order=True)
 class Shard:

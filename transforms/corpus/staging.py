@@ -9,7 +9,7 @@ import pyarrow as pa
 from apache_beam.transforms.window import GlobalWindows
 from apache_beam.utils.windowed_value import WindowedValue
 
-from transforms.corpus.shards import Shard, write_shard
+from transforms.corpus.shards import POSITION, Shard, write_shard
 from transforms.errors import UserError
 from transforms.output.schemas import CARRIED
 from transforms.sources.records.batches import carried_as_text, carried_strings
@@ -17,7 +17,6 @@ from transforms.strings import as_text
 from transforms.text import TextOptions
 from transforms.threads import core_count
 
-POSITION = b"topictide.position"  # in a table's metadata: sorts as the table stood in the input
 SHARD_BYTES, SHARD_ROWS = 2 << 20, 16_384
 _OFFSET_BYTES = 8  # what Arrow adds to a row's id and text, so that empty rows count too
 
@@ -42,9 +41,8 @@ class _Stage(beam.DoFn):
     """Threads tokenize while the step before this one reads on."""
 
     def __init__(self, text: TextOptions, scratch: str, kept: Mapping[str, str]) -> None:
-        self._text, self._scratch = text, scratch
-        self._carried = {name: name for name in CARRIED} | dict(kept)
-        self._needed = ["id", "text", *kept]
+        self._text, self._scratch, self._kept = text, scratch, kept
+        self._carried = _carried(kept)
 
     def start_bundle(self) -> None:
         self._pool = ThreadPoolExecutor(core_count())
@@ -54,13 +52,7 @@ class _Stage(beam.DoFn):
 
     def process(self, element: Mapping[str, object] | pa.Table | pa.RecordBatch) -> Iterator[Shard]:
         if isinstance(element, pa.Table | pa.RecordBatch):
-            _require_fields(element.schema.names, self._needed)
-            position = (element.schema.metadata or {}).get(POSITION, b"").decode()
-            columns = {n: element[n].cast(pa.string()).fill_null("") for n in ("id", "text")}
-            for name, column in self._carried.items():
-                if name in element.schema.names and element[name].null_count < len(element):
-                    columns[column] = carried_strings(element[name], name)
-            self._start(pa.table(columns), position)
+            self._start(shard_pieces(element, self._kept))
         else:
             _require_fields(list(element) if isinstance(element, Mapping) else [], ["id", "text"])
             row = {c: carried_as_text(element.get(n), n) or None for n, c in self._carried.items()}
@@ -86,16 +78,37 @@ class _Stage(beam.DoFn):
 
     def _start_loose(self) -> None:
         schema = pa.schema(dict.fromkeys(self._loose[0], pa.string()))
-        self._start(pa.Table.from_pylist(self._loose, schema), "")
+        self._start(_cut(pa.Table.from_pylist(self._loose, schema), ""))
         self._loose, self._loose_bytes = [], 0
 
-    def _start(self, rows: pa.Table, position: str) -> None:
-        step = min(SHARD_ROWS, len(rows) // (1 + rows.nbytes // SHARD_BYTES) + 1)
-        for start in range(0, len(rows), step):
-            piece, place = rows.slice(start, step), f"{position}-{start:010}"
+    def _start(self, pieces: Iterator[tuple[pa.Table, str]]) -> None:
+        for rows, position in pieces:
             self._working.append(
-                self._pool.submit(write_shard, piece, place, self._text, self._scratch)
+                self._pool.submit(write_shard, rows, position, self._text, self._scratch)
             )
+
+
+def shard_pieces(
+    documents: pa.Table | pa.RecordBatch, kept: Mapping[str, str]
+) -> Iterator[tuple[pa.Table, str]]:
+    """The rows for each shard, with their position."""
+    names = documents.schema.names
+    _require_fields(names, ["id", "text", *kept])
+    columns = {name: documents[name].cast(pa.string()).fill_null("") for name in ("id", "text")}
+    for name, column in _carried(kept).items():
+        if name in names and documents[name].null_count < len(documents):
+            columns[column] = carried_strings(documents[name], name)
+    return _cut(pa.table(columns), (documents.schema.metadata or {}).get(POSITION, b"").decode())
+
+
+def _cut(rows: pa.Table, position: str) -> Iterator[tuple[pa.Table, str]]:
+    step = min(SHARD_ROWS, len(rows) // (1 + rows.nbytes // SHARD_BYTES) + 1)
+    for start in range(0, len(rows), step):
+        yield rows.slice(start, step), f"{position}-{start:010}"
+
+
+def _carried(kept: Mapping[str, str]) -> dict[str, str]:
+    return {name: name for name in CARRIED} | dict(kept)
 
 
 def _require_fields(names: Sequence[str], needed: Sequence[str]) -> None:

@@ -1,12 +1,10 @@
 """LDA with itemsets, for a Beam pipeline."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
-import apache_beam as beam
-
-from transforms.corpus.beam import FindTopics
-from transforms.corpus.documents import Sample
+from transforms.corpus.beam import FindTopics, Fit
 from transforms.corpus.model import Model
 from transforms.lda.comparison import keep_best
 from transforms.lda.method import Lda
@@ -75,27 +73,11 @@ class FindLdaTopics(FindTopics):
             scratch=scratch,
         )
 
-    def fit(self, sample: beam.PCollection) -> beam.PCollection:
+    def fits(self) -> list[Fit]:
         if len(self.method.counts) < 2:
-            return super().fit(sample)
-        return (
-            sample
-            | "Each count" >> beam.FlatMap(_each_count, self.method)
-            | "Spread counts" >> beam.Reshuffle()
-            | "Fit" >> beam.Map(_fit_count, self.method)
-            | "Gather" >> beam.GroupByKey()
-            | "Keep best" >> beam.MapTuple(_keep_best)
-        )
+            return super().fits()
+        return [partial(self.method.fit_count, topics=count) for count in self.method.counts]
 
-
-def _each_count(sample: Sample, method: Lda) -> list[tuple[int, Sample]]:
-    return [(count, sample) for count in method.counts]
-
-
-def _fit_count(work: tuple[int, Sample], method: Lda) -> tuple[str, Model]:
-    count, sample = work
-    return "models", method.fit_count(sample, count)
-
-
-def _keep_best(_: str, models: Iterable[Model]) -> Model:
-    return keep_best(models)
+    @staticmethod
+    def best_of(models: Sequence[Model]) -> Model:
+        return keep_best(models) if len(models) > 1 else models[0]

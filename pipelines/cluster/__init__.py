@@ -1,0 +1,1 @@
+"""A run on a distributed runner, as a series of jobs that pass their data through files."""
