@@ -21,6 +21,7 @@ OUTCOMES = ("clustered", "empty", "duplicate", "stray", "unlike")
 EXAMPLES = 3
 GROUP_BYTES, GROUP_ROWS = 16 << 20, 65_536
 _CLUSTERED, _EMPTY, _DUPLICATE, _STRAY, _UNLIKE = range(len(OUTCOMES))
+_SOURCE = ("id", "author", "link")
 _WARNED_SHARE = 0.1  # of the documents, that a saved model leaves out
 
 
@@ -32,17 +33,26 @@ class ShardGroup(NamedTuple):
     corpus_rows: int
 
 
+class Example(NamedTuple):
+    """Where a text came from. Of its copies, the one that sorts first is named."""
+
+    misfit: float  # minus its score
+    id: str
+    author: str
+    link: str
+
+
 @dataclass
 class TopicTally:
-    """Rows by topic, and each topic's best texts with their scores."""
+    """Rows by topic, and each topic's best texts."""
 
     sizes: Counter[int] = field(default_factory=Counter)
-    examples: dict[int, dict[str, float]] = field(default_factory=dict)
+    examples: dict[int, dict[str, Example]] = field(default_factory=dict)
 
-    def offer(self, topic: int, examples: dict[str, float]) -> None:
+    def offer(self, topic: int, examples: dict[str, Example]) -> None:
         best = self.examples.get(topic, {})
-        best |= {text: max(score, best.get(text, score)) for text, score in examples.items()}
-        ranked = sorted(best.items(), key=lambda example: (-example[1], example[0]))
+        best |= {text: min(own, best.get(text, own)) for text, own in examples.items()}
+        ranked = sorted(best.items(), key=lambda example: (example[1].misfit, example[0]))
         self.examples[topic] = dict(ranked[:EXAMPLES])
 
     def add(self, other: "TopicTally") -> None:
@@ -52,10 +62,15 @@ class TopicTally:
 
     def table(self, rows: Sequence[dict[str, object]], schema: pa.Schema) -> pa.Table:
         """The rows of topics 0, 1, 2..., each with its `size` and `examples`."""
-        counted = [
-            row | {"size": self.sizes[topic], "examples": list(self.examples.get(topic, ()))}
-            for topic, row in enumerate(rows)
-        ]
+        counted = []
+        for topic, row in enumerate(rows):
+            best = self.examples.get(topic, {})
+            sources = [
+                {"id": own.id, "author": own.author or None, "link": own.link or None}
+                for own in best.values()
+            ]
+            told = {"size": self.sizes[topic], "examples": list(best), "example_sources": sources}
+            counted.append(row | told)
         return pa.Table.from_pylist(counted, schema)
 
 
@@ -125,11 +140,11 @@ def assign_shard(
         sources[rows[placed]] = placed
         picks = pa.array(sources, mask=outcomes != _CLUSTERED)
         values = {"topic_id": found.topic_ids, "score": found.scores, **found.columns}
-        tally.topics = _tally_topics(found, rows, columns["text"])
+        tally.topics = _tally_topics(found, rows, columns)
         if found.subtopics:
             ids = found.subtopics.topic_ids
             values["subtopic_id"] = pa.array(ids, mask=ids == NO_TOPIC)
-            tally.subtopics = _tally_topics(found.subtopics, rows, columns["text"])
+            tally.subtopics = _tally_topics(found.subtopics, rows, columns)
         columns |= {name: pc.take(column, picks) for name, column in values.items()}
     tally.outcomes.update(dict(zip(OUTCOMES, np.bincount(outcomes).tolist(), strict=False)))
 
@@ -157,9 +172,9 @@ def _term_lists(tokens: Documents, terms: pa.StringArray) -> pa.ListArray:
 
 
 def _tally_topics(
-    found: AssignedTopics, rows: NDArray[np.integer], texts: pa.StringArray
+    found: AssignedTopics, rows: NDArray[np.integer], columns: dict[str, pa.Array]
 ) -> TopicTally:
-    """`rows` says where in `texts` each document is. Only the best few of those are read."""
+    """`rows` says where in `columns` each document is. Only the best few of those are read."""
     order = np.lexsort((-found.scores, found.topic_ids))
     topics, starts = np.unique(found.topic_ids[order], return_index=True)
     ranked = list(zip(rows[order].tolist(), found.scores[order].tolist(), strict=True))
@@ -167,12 +182,15 @@ def _tally_topics(
     for topic, (start, end) in zip(topics.tolist(), pairwise([*starts, len(rows)]), strict=True):
         if topic != NO_TOPIC:
             tally.sizes[topic] = int(end - start)
-            best: dict[str, float] = {}
+            best: dict[str, Example] = {}
             least = np.inf
             for row, score in ranked[start:end]:
                 if len(best) >= EXAMPLES and score < least:
                     break
-                best.setdefault(texts[row].as_py(), score)
+                source = (columns[n][row].as_py() if n in columns else None for n in _SOURCE)
+                text = columns["text"][row].as_py()
+                example = Example(-score, *(value or "" for value in source))
+                best[text] = min(example, best.get(text, example))
                 least = score
             tally.offer(topic, best)
     return tally

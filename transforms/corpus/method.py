@@ -51,7 +51,9 @@ class Method(ABC):
     """A subclass's fields are its settings, named as the command's options are."""
 
     name: ClassVar[str]
-    topic_schema: ClassVar[pa.Schema] = schemas.extended(schemas.TOPICS, label=pa.string())
+    topic_schema: ClassVar[pa.Schema] = schemas.extended(
+        schemas.TOPICS, label=pa.string(), example_sources=pa.list_(schemas.SOURCE)
+    )
     subtopic_schema: ClassVar[pa.Schema | None] = None  # for a method with a second level
     itemset_schema: ClassVar[pa.Schema] = schemas.ITEMSETS
     assignment_schema: ClassVar[pa.Schema] = schemas.ASSIGNMENTS

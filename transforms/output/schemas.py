@@ -9,6 +9,11 @@ FORMAT_VERSION = 2
 TIME = pa.timestamp("us", "UTC")
 STRINGS = pa.list_(pa.string())
 
+# Where an example came from. `example_sources` has one for each of `examples`.
+SOURCE = pa.struct(
+    {"id": pa.string(), "created_at": TIME, "author": pa.string(), "link": pa.string()}
+)
+
 REJECTED = pa.schema(
     {"source": pa.string(), "position": pa.int64(), "reason": pa.string(), "raw": pa.string()}
 )
@@ -34,6 +39,7 @@ SUBTOPICS = pa.schema(
         "label": pa.string(),
         "steadiness": pa.float64(),
         "wordsets": pa.list_(pa.struct({"words": STRINGS, "support": pa.int64()})),
+        "example_sources": pa.list_(SOURCE),
     }
 )
 TOPIC_WORDS = pa.schema(
@@ -108,10 +114,6 @@ def kept_columns(fields: Iterable[str], beside: pa.Schema) -> dict[str, str]:
     return columns
 
 
-# Where an example came from. `example_sources` has one for each of `examples`.
-SOURCE = pa.struct(
-    {"id": pa.string(), "created_at": TIME, "author": pa.string(), "link": pa.string()}
-)
 STREAM_TOPICS = extended(
     TOPICS,
     slot_start=TIME,

@@ -7,10 +7,11 @@ import pyarrow.compute as pc
 
 from transforms.output.datasets import read_parts
 from transforms.output.manifest import Manifest
-from transforms.report.lda_quality import describe_comparison, describe_quality
+from transforms.report.examples import describe_examples
+from transforms.report.lda_quality import coherence_verdict, describe_comparison, describe_quality
 from transforms.report.shares import describe_shares
 from transforms.report.subtopics import describe_subtopics
-from transforms.report.texts import LABEL_CHARACTERS, shown_examples, shown_keywords, shown_texts
+from transforms.report.texts import EXAMPLES, LABEL_CHARACTERS, shown_keywords, shown_texts
 
 MAX_TOPICS = 500
 _WORDS = 12
@@ -40,7 +41,7 @@ def describe_topics(folder: str, manifest: Manifest, detail: float) -> dict[str,
             largest["size"].to_pylist(),
             shown_texts(largest["label"], LABEL_CHARACTERS),
             shown_keywords(largest["keywords"], _WORDS),
-            shown_examples(largest["examples"]),
+            describe_examples(largest, EXAMPLES, detail),
             strict=True,
         )
     ]
@@ -48,10 +49,14 @@ def describe_topics(folder: str, manifest: Manifest, detail: float) -> dict[str,
         if column in largest.column_names:
             for topic, value in zip(topics, largest[column].to_pylist(), strict=True):
                 topic[column] = value
+    settings, documents = manifest.settings, pc.sum(every["size"]).as_py()
     return {
         "topics": topics,
+        "coherence_verdict": coherence_verdict,
+        "training_documents": settings.get("training_documents"),
+        "is_from_model": bool(settings.get("model")),
         "topic_count": len(every),
-        "documents": pc.sum(every["size"]).as_py(),
+        "documents": documents,
         "subtopics": describe_subtopics(folder, detail),
         "quality": describe_quality(manifest),
         "comparison": describe_comparison(manifest),
@@ -63,10 +68,12 @@ def _best_itemsets(
     folder: str, topic_ids: pa.ChunkedArray
 ) -> defaultdict[int, list[dict[str, object]]]:
     itemsets = defaultdict(list)
-    for part in read_parts(folder, "itemsets", ["topic_id", "rank", "words", "support"]):
+    for part in read_parts(folder, "itemsets"):
+        if "topic_support" in part.column_names:  # mfw's `support` counts other clusters too
+            part = part.drop_columns("support").rename_columns({"topic_support": "support"})
         is_best = pc.less_equal(part["rank"], _ITEMSETS)
         best = part.filter(pc.and_(is_best, pc.is_in(part["topic_id"], topic_ids)))
-        rows = best.drop_columns("words").to_pylist()
+        rows = best.select(["topic_id", "rank", "support"]).to_pylist()
         for row, words in zip(rows, shown_keywords(best["words"], _WORDS), strict=True):
             itemsets[row["topic_id"]].append({**row, "words": words})
     return itemsets

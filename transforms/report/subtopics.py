@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from transforms.output.datasets import read_parts
-from transforms.report.texts import shown_examples, shown_keywords, shown_texts
+from transforms.report.examples import describe_examples
+from transforms.report.texts import LABEL_CHARACTERS, shown_keywords, shown_texts
 
 _MOST_SUBTOPICS = 2_000
 _WORDSETS, _WORDS, _EXAMPLES = 6, 12, 2
-_LABEL_CHARACTERS = 160
 
 
 def describe_subtopics(folder: str, detail: float) -> defaultdict[int, list[dict[str, object]]]:
@@ -27,11 +27,11 @@ def describe_subtopics(folder: str, detail: float) -> defaultdict[int, list[dict
     shown = zip(shown_keywords(words, _WORDS), supports.to_pylist(), strict=True)
     for row, label, examples, count in zip(
         largest.select(["subtopic_id", "topic_id", "size", "steadiness"]).to_pylist(),
-        shown_texts(largest["label"], _LABEL_CHARACTERS),
-        shown_examples(largest["examples"]),
+        shown_texts(largest["label"], LABEL_CHARACTERS),
+        describe_examples(largest, _EXAMPLES, detail),
         pc.list_value_length(wordsets).to_pylist(),
         strict=True,
     ):
-        own = {"label": label, "examples": examples[:_EXAMPLES]}
+        own = {"label": label, "examples": examples}
         by_topic[row["topic_id"]].append(row | own | {"wordsets": list(islice(shown, count))})
     return by_topic

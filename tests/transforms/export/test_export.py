@@ -107,7 +107,8 @@ def test_a_topic_has_the_posts_of_those_merged_into_it(tmp_path, caplog):
 def test_documents_come_with_their_label_and_kept_columns(tmp_path):
     texts = ["river flood"] * 3 + ["cup final"] * 2
     result = topictide.mfw({"text": texts, "year": range(2020, 2025)}, topics=2, keep="year")
-    assert [row["size"] for row in csv_rows(result, tmp_path)] == ["3", "2"]
+    topics = [(row["size"], row["example_1_id"]) for row in csv_rows(result, tmp_path)]
+    assert topics == [("3", "1"), ("2", "4")]
     columns = sheets(result, tmp_path, topic=1)["documents"]
     assert [cell.value for cell in columns["year"]] == [2023, 2024]
     assert columns["topic_label"][0].value == result.topics["label"][1].as_py()

@@ -9,6 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from examples import invented
+from transforms.corpus.method import Method
 from transforms.output import schemas
 from transforms.output.datasets import write_part
 from transforms.output.manifest import Manifest, write_manifest
@@ -115,7 +116,7 @@ def story_run(folder, stories, ranked=2, part="0", **more):
 
 def document_run(folder, pipeline, topics, itemsets=(), **manifest):
     write_manifest(str(folder), Manifest(pipeline, ["news.csv"], "finished", **manifest))
-    write_rows(folder, "topics", schemas.extended(schemas.TOPICS, label=pa.string()), topics)
+    write_rows(folder, "topics", Method.topic_schema, topics)
     write_rows(folder, "itemsets", schemas.ITEMSETS, itemsets)
     return str(folder)
 

@@ -31,10 +31,14 @@ def test_the_page_says_what_was_left_out_and_why(tmp_path):
     assert " late " not in words
 
 
-def test_settings_are_shown_and_local_folders_are_not(tmp_path):
-    settings = {"timeslot": 5400.0, "window": 7198.0, "model": "/private/m", "text": {"stem": True}}
-    words = words_of(stream_run(tmp_path, [], settings=settings))
-    assert all(s in words for s in ("timeslot 1.5h", "window 2.00h", "model m", "stem yes"))
+def test_settings_are_in_plain_words_and_local_folders_are_not_shown(tmp_path):
+    settings = {"timeslot": 5400.0, "window": 7198.0, "self_tuned": ["window"], "seed": 0}
+    settings |= {"model": "/private/m", "with_terms": False, "min_weight": 0.05}
+    shown = words_of(stream_run(tmp_path, [], settings=settings)).split("Settings ")[1]
+    assert shown.split(" Made by")[0] == (
+        "Length of a slot 1.5 hours Top topics in a slot 10 A post stays in its agent for 2 hours "
+        "(from the data) Saved model m Language found for each text"
+    )
     assert "private" not in page_of(tmp_path)
 
 
@@ -64,17 +68,30 @@ def test_examples_are_one_readable_line(tmp_path):
     assert shown == ["food & water &lt;", " ".join(["sandbag"] * 52) + "…", ""]
 
 
-def test_an_lda_page_sets_words_beside_itemsets(tmp_path):
+def lda_words(folder, metrics=(), **settings):
     topics = [
         {"topic_id": 4, "keywords": [], "size": 0, "examples": [], "label": None},
-        {"topic_id": 9, "keywords": ["goal"], "size": 30, "examples": ["We won."], "label": "cup"},
+        {"topic_id": 9, "keywords": ["goal"], "size": 24, "examples": ["We won."], "label": "cup"},
     ]
-    itemsets = [{"topic_id": 9, "rank": 1, "words": ["cup", "final"], "support": 12}]
-    metrics = {"perplexity": 1234.5, "words": {"entropy": 2.5}, "itemsets": None}
-    words = words_of(document_run(tmp_path, "lda", topics, itemsets, metrics=metrics))
-    assert (
-        "topic 9 · 30 documents Words goal Itemsets documents cup + final 12 Examples We" in words
-    )
+    itemsets = [{"topic_id": 9, "rank": 1, "words": ["cup", "final"], "support": 73}]
+    about = {"settings": {"topics": 16, "training_documents": 500, **settings}}
+    about |= {"metrics": dict(metrics), "counts": {"read": 25, "clustered": 24, "stray": 1}}
+    return words_of(document_run(folder, "lda", topics, itemsets, **about))
+
+
+def test_an_itemsets_figure_says_what_it_counts(tmp_path):
+    words = lda_words(tmp_path)
+    assert "Itemsets share of all training documents cup + final 14.6% Examples We won." in words
     assert words.index("topic 9") < words.index("topic 4")
-    assert "2.50 words – itemsets" in words
-    assert "1,234" in words
+    assert "1 stray Has no word that the model can place it by" in words
+    assert "share of the model&#39;s corpus cup + final 14.6%" in lda_words(tmp_path, model="m")
+
+
+def test_quality_has_a_verdict_or_says_that_there_is_too_little(tmp_path):
+    metrics = {"perplexity": 1234.5, "words": {"entropy": 3.5, "coverage": 0.6, "npmi": 1.0}}
+    words = lda_words(tmp_path, metrics, held_out_documents=200)
+    for part in ("1.00 for words: good", "11.3 for words: weak", "60% for words: fair", "1,234"):
+        assert part in words
+    words = lda_words(tmp_path, metrics, held_out_documents=1)
+    assert words.count("Too little to judge") == 4
+    assert "for words" not in words

@@ -6,9 +6,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from transforms.report.texts import (
-    EXAMPLES,
     KEYWORD_CHARACTERS,
     LABEL_CHARACTERS,
+    flat_examples,
     shown_keywords,
     shown_links,
     shown_texts,
@@ -40,15 +40,11 @@ def milliseconds(times: pa.ChunkedArray) -> list[int | None]:
 
 
 def _examples(rows: pa.Table) -> dict[str, object]:
-    """Row i's end before `ends[i]`. A row of format 1 has no sources."""
-    texts = pc.list_slice(rows["examples"], 0, EXAMPLES)
-    sources = pc.list_flatten(pc.list_slice(rows["example_sources"], 0, EXAMPLES))
-    counts = pc.list_value_length(texts).fill_null(0).to_numpy()
-    has_source = np.repeat(rows["example_sources"].is_valid().to_numpy(), counts)
-    sources = sources.take(pa.array(np.cumsum(has_source) - 1, mask=~has_source))
+    """Row i's end before `ends[i]`."""
+    counts, texts, sources = flat_examples(rows)
     return {
         "ends": np.cumsum(counts),
-        "text": shown_texts(pc.list_flatten(texts)),
+        "text": shown_texts(texts),
         "id": shown_texts(pc.struct_field(sources, "id"), LABEL_CHARACTERS),
         "time": milliseconds(pc.struct_field(sources, "created_at")),
         "author": shown_texts(pc.struct_field(sources, "author"), KEYWORD_CHARACTERS),
