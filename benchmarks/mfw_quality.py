@@ -6,7 +6,6 @@ import random
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import combinations
 from pathlib import Path
 from statistics import mean
@@ -16,11 +15,9 @@ from benchmarks import mfw_peer
 from pipelines import mfw
 from transforms.metrics.agreement import Agreement, agreement
 from transforms.output.datasets import read_dataset
-from transforms.text.options import ARABIC_STEMMERS
 from transforms.wordsets import SIMILARITIES
 
-ARABIC = ("sanad_14k", "ant")
-MAIN = (*ARABIC, "reuters_r8")
+MAIN = ("sanad_14k", "ant", "reuters_r8")
 LEVELS = ("topic_id", "subtopic_id")
 
 Corpus = list[dict]
@@ -160,33 +157,16 @@ def unlike(load: Callable[[str], Corpus], _: int) -> Iterator[Row]:
         yield f"`{name}`", *(f"{1 - run.counts['clustered'] / 500:.1%}" for run in runs)
 
 
-def each_choice(
-    load: Callable[[str], Corpus],
-    seeds: int,
-    *,
-    flags: Sequence[str],
-    choices: Sequence[str],
-    names: Sequence[str],
-) -> Iterator[Row]:
-    yield f"`{flags[-1]}`", *(f"`{name}`" for name in names)
-    corpora = [load(name) for name in names]
-    for choice in choices:
-        cluster = with_flags(*flags, choice)
-        yield f"`{choice}`", *(pair(scores(cluster, corpus, seeds)) for corpus in corpora)
+def similarities(load: Callable[[str], Corpus], seeds: int) -> Iterator[Row]:
+    yield "`--similarity`", *(f"`{name}`" for name in MAIN)
+    corpora = [load(name) for name in MAIN]
+    for measure in SIMILARITIES:
+        cluster = with_flags("--preset", "paper", "--similarity", measure)
+        yield f"`{measure}`", *(pair(scores(cluster, corpus, seeds)) for corpus in corpora)
 
 
 TABLES = {
-    "methods": methods,
-    "mixes": mixes,
-    "counts": counts,
-    "subtopics": subtopics,
-    "unlike": unlike,
-    "stemmers": partial(
-        each_choice, flags=["--arabic-stemmer"], choices=ARABIC_STEMMERS, names=ARABIC
-    ),
-    "similarities": partial(
-        each_choice, flags=["--preset", "paper", "--similarity"], choices=SIMILARITIES, names=MAIN
-    ),
+    table.__name__: table for table in (methods, mixes, counts, subtopics, unlike, similarities)
 }
 
 

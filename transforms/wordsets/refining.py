@@ -8,7 +8,8 @@ from transforms.wordsets.matrices import ROUNDING_NOISE, Floats, Ints, unit_rows
 from transforms.wordsets.products import group_sums
 
 # Bayes's rule has 1. But a large cluster is also a broad one, which one covariance for all ignores.
-_PRIOR_SIZE_POWER = 4
+# From 4, the largest starts to run away with the others' documents.
+_PRIOR_SIZE_POWER = 3
 _SHRINKAGE = 0.5  # of the covariance, towards a sphere
 _STEPS = 10
 
