@@ -82,7 +82,7 @@ def balanced(corpus: Corpus, size: int) -> Corpus:
 
 
 def methods(load: Callable[[str], Corpus], seeds: int) -> Iterator[Row]:
-    yield "Corpus", "Method", "Accuracy", "NMI", "Purity", "F", "Agreement of seeds"
+    yield "Corpus", "Method", "Accuracy", "NMI", "Purity", "F", "Least agreement of two seeds"
     for name in MAIN:
         corpus = load(name)
         labels = [row["label"] for row in corpus]
