@@ -93,6 +93,11 @@ class TopicDetector:
         self.engine.pass_time(time, final)
         return DetectedRows() if final.is_empty else self.rows_of(final)
 
+    def turn_back(self) -> None:
+        """Let time start anew, at the end of a slot. The stories live on."""
+        self.clock = BEGINNING
+        self.engine.turn_back()
+
     def finish(self, time: int = BEGINNING) -> DetectedRows:
         """End the input, which reached `time` or the last post, and report all that is open."""
         final = FinalRows()
@@ -159,7 +164,7 @@ class TopicDetector:
             "topic_id": posts["topic"],
             "agent_id": posts["agent_id"],
             "score": np.minimum(posts["fit"], 1).round(4),
-            "late": posts["date"] // span < posts["time"] // span,
+            "late": posts["date"] // span != posts["time"] // span,
         }
         columns |= {name: pa.array(values).take(places) for name, values in results.items()}
         columns["late"] = columns["late"].fill_null(False)

@@ -25,12 +25,13 @@ from stateful.detector import TopicDetector
 from stateful.elements import Delivery, PartitionOutput, Tick
 from stateful.partitions import Partition
 from stateful.plan import Plan
-from stateful.posts import BEGINNING, END
+from stateful.posts import BEGINNING, END, Posts
 from stateful.rows import DetectedRows
 from stateful.settings import MILLISECOND, microseconds, next_boundary
 from stateful.state import PartitionState
 
 PART_BYTES = 16 << 20  # far below what gRPC and a runner allow for one element
+_MOST_LATE = 100  # so many late posts do not wait for the next boundary, which may never come
 
 
 @dataclass
@@ -70,6 +71,7 @@ class _Marks(NamedTuple):
     backlog: int = END  # when the backlog's first post is due
     input_end: int = END
     ticks: int = 0
+    late: int = 0  # posts that have come behind the clock since the last firing
     next_id: int = 0  # once it is over, for late posts: they can join only each other
 
 
@@ -116,11 +118,11 @@ class _DetectFn(beam.DoFn):
         before = marks = _Marks(*stored_marks.read() or ())
         posts, tick = delivery.posts, delivery.tick
         if marks.clock == END and posts:
-            late = PartitionState(TopicDetector.start(self._plan, partition.key, marks.next_id))
-            late.detector.clock = partition.end(self._plan)
-            late.waiting.add(posts)
-            yield from _outputs(partition, late.finish())
-            stored_marks.write(tuple(marks._replace(next_id=late.detector.next_id)))
+            state = PartitionState(TopicDetector.start(self._plan, partition.key, marks.next_id))
+            state.detector.clock = partition.end(self._plan)
+            state.waiting.add(posts)
+            yield from _outputs(partition, state.finish())
+            stored_marks.write(tuple(marks._replace(next_id=state.detector.next_id)))
             return
         if tick:
             if tick.number != marks.ticks:
@@ -134,8 +136,9 @@ class _DetectFn(beam.DoFn):
         elif posts:
             arrived.add(posts)
             first = max(posts.first_due, marks.clock)
-            window_end = partition.end(self._plan)
-            marks = marks._replace(exchange=min(self._boundary_after(first), window_end))
+            late = marks.late + int((posts.due < marks.clock).sum())
+            due = marks.clock if late >= _MOST_LATE else self._boundary_after(first)
+            marks = marks._replace(exchange=min(due, partition.end(self._plan)), late=late)
 
         if delivery.input_end is not None:
             end = partition.end(self._plan)
@@ -174,12 +177,15 @@ class _DetectFn(beam.DoFn):
         time = END if is_over else max(marks.clock, timestamp.micros + MILLISECOND)
         state = stored.read() or PartitionState.start(partition, self._plan)
         batches, backlog_due = take_due(arrived, backlog, marks.backlog, time)
-        state.waiting.batches += batches
-        reached = min(window_end, marks.input_end)
-        rows = state.finish(reached if reached < END else BEGINNING) if is_over else None
-        yield from _outputs(partition, rows or _with_open_stories(state, time))
+        if is_over:
+            state.waiting.batches += batches
+            reached = min(window_end, marks.input_end)
+            yield from _outputs(partition, state.finish(reached if reached < END else BEGINNING))
+        else:
+            yield from _outputs(partition, _with_open_stories(state, batches, time))
 
-        marks = self._keep(partition, state, stored, marks._replace(backlog=backlog_due), time)
+        marks = marks._replace(backlog=backlog_due, late=0)
+        marks = self._keep(partition, state, stored, marks, time)
         _bring_forward(exchange, END, marks.exchange, window)
         _bring_forward(eviction, END, marks.eviction, window)
         stored_marks.write(tuple(marks))
@@ -191,6 +197,10 @@ class _DetectFn(beam.DoFn):
             yield from _outputs(partition, state.finish(window_end))
         else:
             yield from _outputs(partition, state.advance(tick.watermark, in_order=tick.in_order))
+            if not (tick.in_order or tick.turns_back):
+                state.waiting.bring_forward(tick.watermark, tick.watermark + tick.lateness)
+            if tick.turns_back:
+                state.detector.turn_back()
         saved = snapshot.encode(state) if tick.saves else None
         stories = None
         if tick.lists_stories:
@@ -211,6 +221,10 @@ class _DetectFn(beam.DoFn):
             stored.clear()
             return _Marks(clock=END, next_id=state.detector.next_id)
         stored.write(state)
+        if state.spare and state.spare.is_in_use:
+            # Posts now move the time. A timer twice as far ahead finds out where the watermark is.
+            probe = min(2 * time - state.spare.clock.watermark, window_end, END - 1)
+            return marks._replace(clock=time, exchange=END, eviction=probe)
         next_post = self._boundary_after(min(state.waiting.first_due, marks.backlog))
         exchange = min(next_post, engine.exchange_due or END, window_end)
         eviction = END if engine.eviction_due is None else min(engine.eviction_due, window_end)
@@ -221,13 +235,17 @@ class _DetectFn(beam.DoFn):
         return min(END, *(next_boundary(time, microseconds(span)) for span in spans if span))
 
 
-def _with_open_stories(state: PartitionState, time: int) -> Iterator[DetectedRows]:
+def _with_open_stories(
+    state: PartitionState, batches: list[Posts], time: int
+) -> Iterator[DetectedRows]:
     """An endless input may never end a story, so each is given out whenever it has changed."""
     since, has_changed = state.detector.engine.now, False
-    for rows in state.advance(time):
+    for rows in state.receive(batches, time):
         has_changed |= "timeline" in rows.tables or "merges" in rows.tables
         yield rows
-    if has_changed and (stories := state.detector.open_stories(since + 1)):
+    if has_changed and (
+        stories := state.detector.open_stories(min(since + 1, state.detector.engine.now))
+    ):
         yield DetectedRows({"stories": stories})
 
 

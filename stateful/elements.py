@@ -20,6 +20,8 @@ class Tick:
     restored: bytes | None = None  # a snapshot to begin from
     saves: bool = False  # whether to answer with a snapshot
     lists_stories: bool = False  # and whether with the open stories
+    lateness: int = 0  # by which the watermark trails the clock
+    turns_back: bool = False  # whether time starts anew after the watermark
 
 
 @unmeasured

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from transforms.ragged import packed
+from transforms.sources import times_of
 from transforms.text import Tokens
 
 # Before and after every time that a post can have.
@@ -33,6 +35,18 @@ class Posts:
     @property
     def first_due(self) -> int:
         return int(self.due.min())
+
+    @property
+    def turns(self) -> NDArray[np.int64]:
+        """Twice the due times, and one more for a post that is due at its own date.
+
+        So one that came behind the watermark goes first, and need not wait for it to move.
+        """
+        return 2 * self.due + ((self.due == times_of(self.rows)) | self.stray)
+
+    @cached_property
+    def first_turn(self) -> int:
+        return int(self.turns.min())
 
     @staticmethod
     def joined(batches: Sequence["Posts"]) -> "Posts":

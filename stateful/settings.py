@@ -87,6 +87,11 @@ class Settings:
             raise UserError("rank_by must be burst or size.")
 
     @property
+    def usual_lateness(self) -> float:
+        """How long a slot waits for stragglers, in seconds."""
+        return min(10, self.timeslot / 6)
+
+    @property
     def ranks_the_window(self) -> bool:
         """Whether a slot reports the largest agents as they stand, as the paper does."""
         return self.paper_method and self.rank_by == "size"

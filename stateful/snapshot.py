@@ -19,6 +19,7 @@ from stateful.agents.agent_set import AgentSet
 from stateful.agents.engine import Engine
 from stateful.agents.index import Index
 from stateful.books import Books
+from stateful.clock import Clock
 from stateful.detector import TopicDetector
 from stateful.memory.bags import Bags
 from stateful.memory.held import HeldPosts
@@ -26,6 +27,7 @@ from stateful.memory.past import Past
 from stateful.memory.repeats import Repeats
 from stateful.memory.texts import PostTexts
 from stateful.memory.vocabulary import Vocabulary
+from stateful.overtaking import SpareClock
 from stateful.plan import Plan
 from stateful.posts import Posts
 from stateful.ranking.slots import Slot
@@ -47,7 +49,7 @@ RECORDS: Records = {
     for kind in (
         *(PartitionState, WaitingRoom, Posts, Tokens, TopicDetector, Engine, Books, Slot),
         *(AgentSet, Index, Mixture, StoryModel, Chronicle, Lives, Plan, Settings, TextOptions),
-        *(HeldPosts, Bags, PostTexts, Past, Repeats, Vocabulary, Numbering),
+        *(HeldPosts, Bags, PostTexts, Past, Repeats, Vocabulary, Numbering, Clock, SpareClock),
     )
 }
 

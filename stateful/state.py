@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Self
 
+from stateful.clock import Clock
 from stateful.detector import TopicDetector
+from stateful.overtaking import SpareClock
 from stateful.partitions import Partition
 from stateful.plan import Plan
-from stateful.posts import BEGINNING, END
+from stateful.posts import BEGINNING, END, Posts
 from stateful.rows import DetectedRows
+from stateful.settings import microseconds
 from stateful.waiting import WaitingRoom
 
 
@@ -18,6 +21,7 @@ class PartitionState:
 
     detector: TopicDetector
     waiting: WaitingRoom = field(default_factory=WaitingRoom)
+    spare: SpareClock | None = None  # under an unbounded source's watermark
 
     @classmethod
     def start(cls, partition: Partition, plan: Plan) -> Self:
@@ -31,6 +35,20 @@ class PartitionState:
         crowd = self.waiting.end_of_crowd() if in_order else None
         yield from map(self.detector.take, self.waiting.release(max(time, crowd or time)))
         yield self.detector.advance(time)
+
+    def receive(self, batches: list[Posts], watermark: int) -> Iterator[DetectedRows]:
+        """Add an unbounded source's posts, and `advance` as far as its watermark is believed."""
+        settings = self.detector.plan.settings
+        slot, lateness = microseconds(settings.timeslot), microseconds(settings.usual_lateness)
+        spare = self.spare = self.spare or SpareClock(Clock(lateness, slot, slot))
+        for batch in batches:
+            for part in spare.parts(batch, self.detector.clock):
+                if isinstance(part, Posts):
+                    self.waiting.add(part)
+                else:
+                    yield from self.advance(part)
+                    self.detector.turn_back()
+        yield from self.advance(spare.time(watermark))
 
     def finish(self, time: int = BEGINNING) -> Iterator[DetectedRows]:
         """End the input, which reached `time` or the last post, and report the unfinished slot."""

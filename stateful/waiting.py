@@ -1,7 +1,7 @@
 """Put posts in order: they wait here, in any order, until the clock has passed them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from transforms.sources.ordering.external_sort import in_post_order
 
 STEP_POSTS = 65_536  # a release of many posts hands out about so many at a time
 MOST_WAITING = 40_000  # of an input that comes in order
+MOST_AHEAD = 200_000  # of any other. Beyond that, those that would wait longest are taken early
 
 
 @dataclass
@@ -28,9 +29,10 @@ class WaitingRoom:
             self.batches.append(posts)
 
     def release(self, time: int) -> Iterator[Posts]:
-        """Take out the posts due before a time: by due time, then date, id and text."""
-        batches = sorted(self.batches, key=lambda batch: batch.first_due)
-        due = [batch for batch in batches if batch.first_due < time]
+        """Take out the posts whose turn has come at a time: by turn, then date, id and text."""
+        end = min(2 * time, 2**63 - 2) + 1
+        batches = sorted(self.batches, key=lambda batch: batch.first_turn)
+        due = [batch for batch in batches if batch.first_turn < end]
         self.batches = batches[len(due) :]
         pile: list[Posts] = []
         added = left = 0
@@ -40,12 +42,21 @@ class WaitingRoom:
             # Each step sorts the whole pile, so it must bring at least as much that is new.
             if following is None or added >= max(STEP_POSTS, left):
                 posts = _in_order(Posts.joined(pile))
-                count = int(np.searchsorted(posts.due, following.first_due if following else time))
+                count = int(posts.turns.searchsorted(following.first_turn if following else end))
                 added, left = 0, len(posts) - count
                 pile = [posts.take(np.arange(count, len(posts)))] if left else []
                 if count:
                     yield posts.head(count)
         self.batches += pile
+
+    def bring_forward(self, time: int, clock: int) -> None:
+        """If too many wait, make the furthest quarter due at `time`, if ahead of the `clock`."""
+        if len(self) > MOST_AHEAD:
+            last = np.sort(np.concatenate([batch.due for batch in self.batches]))[-MOST_AHEAD // 4]
+            self.batches = [
+                replace(batch, due=np.where(batch.due > max(last - 1, clock), time, batch.due))
+                for batch in self.batches
+            ]
 
     def end_of_crowd(self) -> int | None:
         """If too many wait, a time that frees half. Only posts that came in order may use it.
@@ -59,7 +70,11 @@ class WaitingRoom:
 
 
 def _in_order(posts: Posts) -> Posts:
-    places = np.arange(len(posts))
+    """Those that came behind the watermark stay as they came, so batches cannot show."""
+    places, turns = np.arange(len(posts)), posts.turns
     order = in_post_order(posts.rows.append_column("place", [places]))["place"].to_numpy()
-    order = order[np.argsort(posts.due[order], kind="stable")]
+    is_timely = turns % 2 == 1
+    if not is_timely.all():
+        order = np.concatenate([places[~is_timely], order[is_timely[order]]])
+    order = order[np.argsort(turns[order], kind="stable")]
     return posts if (order == places).all() else posts.take(order)

@@ -4,10 +4,13 @@ import zipfile
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from pipelines.local.clock import Clock
+import numpy as np
+
 from pipelines.local.growing import FinalExtent
 from stateful import snapshot
+from stateful.clock import Clock
 from stateful.partitions import Partition
+from stateful.posts import BEGINNING
 from transforms import files
 from transforms.errors import UserError
 from transforms.output.folder import CHECKPOINTS
@@ -58,7 +61,7 @@ def _path(folder: str) -> str:
 
 def save_checkpoint(folder: str, checkpoint: Checkpoint) -> None:
     stored = vars(checkpoint) | {
-        "clock": asdict(checkpoint.clock) | {"lag": None},
+        "clock": vars(checkpoint.clock),
         "position": asdict(checkpoint.position),
         "detectors": list(checkpoint.detectors.items()),
     }
@@ -71,7 +74,10 @@ def load_checkpoint(folder: str) -> Checkpoint | None:
     content = files.read_bytes(_path(folder))
     try:
         stored = snapshot.decode(content)
-        stored["clock"] = Clock(**stored["clock"])
+        if "lag" in (clock := stored["clock"]):  # format 1 did not note which slots had posts
+            used = np.array([[BEGINNING, clock["time"] + 1]])
+            clock = {"lateness": 0, "slot": 1, "period": 1, "time": clock["time"], "used": used}
+        stored["clock"] = Clock(**clock)
         stored["position"] = InputPosition(**stored["position"])
         stored["detectors"] = {Partition(*name): state for name, state in stored["detectors"]}
         if "part" in stored:  # format 1 had one number for the parts of all datasets

@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from threading import Event
 
 import numpy as np
@@ -16,7 +16,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pipelines.local.checkpoint import Checkpoint, InputPosition
-from pipelines.local.clock import Clock
+from pipelines.local.silence import Silence
+from stateful.clock import Clock, Stretch
 from stateful.plan import Plan
 from stateful.posts import BEGINNING
 from stateful.settings import microseconds
@@ -56,6 +57,7 @@ class FeedBatch:
     input_end: int | None = None
     in_order: bool = False
     pauses: bool = False  # a live feed has nothing more for now
+    turns_back: bool = False  # after the watermark, time starts anew
 
 
 @dataclass
@@ -80,26 +82,29 @@ class Feed:
 
     def batches(self, chunks: Iterable[Chunk]) -> Iterator[FeedBatch]:
         """`chunks` keeps `position` up to date as it goes."""
-        newest, saved, is_live, paused = BEGINNING, time.monotonic(), self.bulk is None, True
-        self._committed = time.monotonic(), self.clock.watermark
+        saved, is_live, paused = time.monotonic(), self.bulk is None, True
+        self._committed, silence = (time.monotonic(), self.clock.watermark), Silence(self.clock)
         for chunk in chunks:
-            due, stray = self._take(chunk)
-            if len(due):
-                newest = max(newest, int(due.max()))
-                if self._committed[1] == BEGINNING:
+            for places, due, stray, watermark, turns_back in self._take(chunk, silence):
+                if turns_back:  # which closes a slot
+                    self._committed = self._committed[0], self.clock.watermark - self.clock.slot
+                elif len(due) and self._committed[1] == BEGINNING:
                     self._committed = self._committed[0], int(due.min())
-            barrier = None
-            if self._commit_is_due(is_quiet=not len(due)):
-                saves = is_live or time.monotonic() - saved >= FILE_CHECKPOINT_SECONDS
-                barrier, saved = self._barrier(saves), time.monotonic() if saves else saved
-            if len(due) or barrier or (is_live and not paused):
-                paused, watermark = is_live and len(due) < _BUSY_POSTS, self.clock.watermark
-                yield FeedBatch(
-                    chunk.rows, due, stray, watermark, barrier, None, not is_live, paused
-                )
+                barrier = None
+                # The position is that of the whole chunk.
+                if places.stop == len(chunk.rows) and self._commit_is_due(is_quiet=not len(due)):
+                    saves = is_live or time.monotonic() - saved >= FILE_CHECKPOINT_SECONDS
+                    barrier, saved = self._barrier(saves), time.monotonic() if saves else saved
+                if len(due) or barrier or (is_live and not paused):
+                    paused = is_live and len(due) < _BUSY_POSTS
+                    posts = chunk.rows[places], due, stray
+                    yield FeedBatch(
+                        *posts, watermark, barrier, None, not is_live, paused, turns_back
+                    )
             if self.stop.is_set():
                 break
-        rows, end = pa.table({"text": pa.array([], pa.string())}), max(newest, self.clock.time) + 1
+        rows = pa.table({"text": pa.array([], pa.string())})
+        end = max(self.clock.newest, self.clock.time) + 1
         yield FeedBatch(rows, *_NO_POSTS, self.clock.watermark, self._barrier(True), end)
 
     def _commit_is_due(self, is_quiet: bool) -> bool:
@@ -115,23 +120,23 @@ class Feed:
         is_filling = moved < microseconds(settings.window or 0) and not has_closed
         return self._records >= COMMIT_RECORDS and (bool(self._rejected) or not is_filling)
 
-    def _take(self, chunk: Chunk) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-        """When each post is due, and which are strays."""
+    def _take(self, chunk: Chunk, silence: Silence) -> Iterator[Stretch]:
         if len(chunk.rejected):
             self._rejected.append(chunk.rejected)
         self._skipped.update(chunk.skipped)
         self._records += len(chunk.rows) + len(chunk.rejected)
-        if not len(chunk.rows):
-            self.clock.hear_silence()
-            return _NO_POSTS
-        observed = self.clock.observe(times_of(chunk.rows), self.bulk)
-        if self.bulk is None:
-            self.clock.hear_posts()
-        return observed
+        if len(chunk.rows):
+            if self.bulk is None:
+                silence.hear(times_of(chunk.rows))
+            yield from self.clock.observe(times_of(chunk.rows), self.bulk)
+        else:
+            if self.bulk is None:
+                silence.go_on()
+            yield Stretch(slice(0, 0), *_NO_POSTS, self.clock.watermark)
 
     def _barrier(self, saves: bool) -> Barrier:
-        clock = replace(self.clock, recent=list(self.clock.recent))
-        barrier = Barrier(deepcopy(self.position), clock, self._rejected, self._skipped, saves)
+        position, clock = deepcopy((self.position, self.clock))
+        barrier = Barrier(position, clock, self._rejected, self._skipped, saves)
         self._rejected, self._skipped, self._records = [], Counter(), 0
         self._committed = time.monotonic(), self.clock.watermark
         return barrier

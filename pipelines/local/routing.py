@@ -18,6 +18,7 @@ MOST_KEYS = 1_000
 class Router:
     plan: Plan
     restored: dict[Partition, bytes]  # the snapshots that have yet to be delivered
+    lateness: int
     sent: int = 0
 
     def __post_init__(self) -> None:
@@ -35,12 +36,13 @@ class Router:
             )
         for partition, number in list(ticks.items()):
             ends = batch.watermark >= partition.end(self.plan)
-            if not (ends or batch.barrier or partition in shares):
+            if not (ends or batch.barrier or batch.turns_back or partition in shares):
                 continue
             saves = batch.barrier is not None and batch.barrier.saves and not ends
             lists_stories = saves and batch.input_end is None  # at the end, all are written anyway
             restored = self.restored.pop(partition, None)
-            tick = Tick(number, batch.watermark, batch.in_order, restored, saves, lists_stories)
+            asked = saves, lists_stories, self.lateness, batch.turns_back
+            tick = Tick(number, batch.watermark, batch.in_order, restored, *asked)
             yield partition, Delivery(shares.get(partition), batch.input_end, tick)
             self.sent += 1
             ticks[partition] += 1

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from stateful.plan import Plan
     from transforms.text import TextOptions
 
-LATENESS_SECONDS = 10
 _METHOD = [field.name for field in fields(Settings) if field.name != "paper_method"]
 _READING = ["id_field", "text_field", "time_field", "key_field", "encoding", "date_order"]
 _READING += ["author_field", "keep"]
@@ -58,8 +57,7 @@ class Choices:
 
     @property
     def lateness(self) -> int:
-        usual = min(LATENESS_SECONDS, self.settings.timeslot / 6)
-        return microseconds(self.given.get("allowed_lateness", usual))
+        return microseconds(self.given.get("allowed_lateness", self.settings.usual_lateness))
 
     @property
     def text(self) -> "TextOptions":

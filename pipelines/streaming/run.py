@@ -13,6 +13,7 @@ import pyarrow as pa
 from pipelines.streaming.choices import Choices, is_live
 from pipelines.streaming.pace import choose_timeslot, describe_span
 from pipelines.streaming.sorting import SortedInput, fingerprint
+from stateful.settings import microseconds
 from transforms import files
 from transforms.errors import UserError
 from transforms.feedback import log
@@ -168,7 +169,6 @@ class StreamRun:
             # Sorting releases the GIL, and so overlaps with the slow imports of Beam and numba.
             sorting = None if splits is None else pool.submit(self._sorted, splits)
             from pipelines.local.checkpoint import Checkpoint
-            from pipelines.local.clock import Clock
             from pipelines.local.feed import Feed
             from pipelines.local.ledger import Ledger
             from pipelines.local.resuming import file_chunks, live_chunks
@@ -176,6 +176,7 @@ class StreamRun:
             from pipelines.local.steps import LocalSteps
             from pipelines.local.upgrading import upgraded_states
             from pipelines.streaming.counts import stream_schemas
+            from stateful.clock import Clock
             from stateful.dates import bulk_of
             from transforms.text import tokenize
 
@@ -183,10 +184,11 @@ class StreamRun:
             posts = sorting.result() if sorting else None
         self._settle_choices(posts)
         plan, choices = self.choices.plan(), self.choices
-        start = self.checkpoint or Checkpoint(choices.given, Clock(0))
-        start = replace(
-            start, options=choices.given, clock=replace(start.clock, lateness=choices.lateness)
-        )
+        start = self.checkpoint or Checkpoint(choices.given, Clock(0, 1, 1))
+        slot = microseconds(plan.settings.timeslot)
+        period = plan.reset_span or slot
+        clock = replace(start.clock, lateness=choices.lateness, slot=slot, period=period)
+        start = replace(start, options=choices.given, clock=clock)
         schemas = stream_schemas(plan.with_terms, plan.kept)
         ledger = Ledger(self.folder, start, self.manifest, schemas, self.on_topics)
         if posts is None and not self.checkpoint:
@@ -201,7 +203,9 @@ class StreamRun:
             path, total = self.options.input[0], None
             chunks = live_chunks(path, choices.reading, self.options.follow, feed.position)
         restored = upgraded_states(self.folder, start, plan)
-        return LocalSteps(feed.batches(chunks), Router(plan, restored), ledger, total)
+        return LocalSteps(
+            feed.batches(chunks), Router(plan, restored, choices.lateness), ledger, total
+        )
 
     def _unread_files(self) -> tuple[list[Split], dict[str, str]]:
         found = list_files(self.options.input, timed=True)

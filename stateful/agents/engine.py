@@ -92,6 +92,11 @@ class Engine:
             self._boundary(final, exchange=True, closes=True)
         self.books.archive(self.agents.living[:0], self.now, final)
 
+    def turn_back(self) -> None:
+        """Empty the window, whose posts would otherwise be from the future."""
+        self.agents.exchange(END)
+        self.now, self.books.last_slot = BEGINNING, None
+
     def release(self) -> None:
         """Let go of the posts that are of no more use."""
         agents = self.agents

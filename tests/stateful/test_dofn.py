@@ -120,6 +120,23 @@ def test_a_late_post_joins_its_story_however_late(tmp_path):
     assert max(story["size"] for story in found["stories"]) == 4
 
 
+@pytest.mark.parametrize("wrong", [5, 400])
+def test_slots_are_still_reported_after_the_watermark_has_leapt_by_mistake(wrong, tmp_path):
+    month = 30 * 86_400
+    before = [post(f"a{n}", n / 2) for n in range(150)]
+    future = [post(f"b{n}", month + n / 2) for n in range(wrong)]
+    after = [post(f"c{n}", 75 + n / 2) for n in range(1_650)]
+    arrivals = [after[n : n + 50] for n in range(0, len(after), 50)]
+    found = play(tmp_path, before, future, month + wrong / 2, *arrivals, window=120)
+    rows = found["assignments"]
+    assert len({row["id"] for row in rows if row["topic_id"] is not None}) == len(rows)
+    assert len(rows) == 1_800 + wrong
+    reported = [row["slot_start"] for row in found["topics"] if row["rank"] == 1]
+    assert len(set(reported)) == len(reported)
+    assert set(map(date, range(0, 900, 60))) <= set(reported)
+    assert sum(row["late"] for row in rows) < 150
+
+
 def test_posts_for_a_window_that_has_ended_are_clustered_under_new_ids(tmp_path):
     events = [[post(1, 10)], 130, [post(2, 119), post(3, 131)], YEAR, [post(4, 20)]]
     found = play(tmp_path, *events, reset_every=120, key_field="lang")

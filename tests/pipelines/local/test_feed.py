@@ -4,7 +4,7 @@ import pytest
 
 from pipelines.local import feed
 from pipelines.local.checkpoint import InputPosition
-from pipelines.local.clock import Clock
+from stateful.clock import Clock
 from stateful.plan import Plan
 from stateful.settings import SECOND, Settings
 from tests.stateful.streams import START, as_posts
@@ -29,7 +29,13 @@ def test_a_file_is_committed_whenever_there_may_be_rows_to_write(
     chunks = [
         Chunk(rows.slice(n, 100), REJECTED.empty_table(), {}, 0) for n in range(0, 1_000, 100)
     ]
-    reader = feed.Feed(Plan(settings), InputPosition(), Clock(10 * SECOND), (START, START), Event())
+    reader = feed.Feed(
+        Plan(settings),
+        InputPosition(),
+        Clock(10 * SECOND, 60 * SECOND, 60 * SECOND),
+        (START, START),
+        Event(),
+    )
     *batches, last = reader.batches(chunks)
     assert sum(batch.barrier is not None for batch in batches) == commits
     assert last.barrier.saves
