@@ -41,7 +41,8 @@ class CorpusJob:
     reading: ReadOptions
     text: TextOptions | None  # None with a saved model, which has its own
     saved_model: str | None  # a copy of `--model` that the workers can reach
-    folder: str
+    folder: str  # where it writes
+    home: str  # where the run is once it has finished
     model_folder: str
     scratch: str
 
@@ -78,15 +79,16 @@ def corpus_job(options: argparse.Namespace, method: Method) -> Iterator[CorpusJo
     manifest = Manifest(method.name, options.input, settings=asked)
     datasets = method.schemas(with_terms=options.with_terms, keep=reading.kept.values())
     datasets["rejected"] = schemas.REJECTED
-    folder = output_folder(options.output, method.name)
+    home = output_folder(options.output, method.name)
 
     with (
-        locked(folder),
-        working_in(folder, alone=runner.is_local) as scratch,
+        locked(home),
+        working_in(home, alone=runner.is_local) as scratch,
         _naming_by(by, options.keep),
     ):
         splits = plan_splits(options.input, reading)
-        with new_run(folder, manifest, overwrite=options.overwrite):
+        with new_run(home, manifest, overwrite=options.overwrite) as run:
+            folder = run.path
             if model:
                 save_model(files.join(scratch, MODEL), method.name, model)
             try:
@@ -97,6 +99,7 @@ def corpus_job(options: argparse.Namespace, method: Method) -> Iterator[CorpusJo
                     text,
                     saved_model=scratch if model else None,
                     folder=folder,
+                    home=home,
                     model_folder=files.join(folder, MODEL),
                     scratch=scratch,
                 )
@@ -114,7 +117,8 @@ def corpus_job(options: argparse.Namespace, method: Method) -> Iterator[CorpusJo
             if by:
                 _write_shares(folder, manifest, method, reading, by)
             write_manifest(folder, manifest)
-        write_report(folder)
+            run.take_over()
+        write_report(home)
 
 
 def _finish(manifest: Manifest, summary: CorpusSummary, records: RecordCounts) -> None:

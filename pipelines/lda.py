@@ -38,7 +38,7 @@ def run(options: argparse.Namespace) -> str:
             from pipelines.cluster.corpus import find_on_cluster
 
             find_on_cluster(job, read.reader, find)
-    return job.folder
+    return job.home
 
 
 def build_parser() -> CorpusParser:

@@ -40,7 +40,7 @@ def run(
             | "Detect" >> stream.steps.detect()
             | "Write" >> stream.steps.write()
         )
-    return stream.folder
+    return stream.folder.path
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

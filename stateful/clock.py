@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from stateful.dates import believable, bulk_of
 from stateful.posts import BEGINNING
 from stateful.settings import SECOND, next_boundary
+from stateful.spans import no_spans, past, united, with_periods
 from transforms.compiled import kernel
 
 WITNESSES = 21
@@ -25,7 +26,6 @@ LEAST_LEAP = 10 * SECOND  # a step beyond this and the allowed lateness is a lea
 MOST_TO_LEAP = 1_000  # a leap needs half a slot's posts to agree, but no more than this
 MOST_TO_TURN = 10_000  # turning back needs as many posts as came since the last leap, or this
 _DISSENT = 3  # a post that agrees with the clock cancels so many that are behind it
-_MOST_SPANS = 1_024  # that are remembered. The oldest gaps between them are forgotten
 
 _VOTES = np.dtype(
     [
@@ -33,10 +33,6 @@ _VOTES = np.dtype(
         for name in ("ahead", "behind", "must_pass", "since_leap", "in_slot", "in_last_slot")
     ]
 )
-
-
-def _no_spans() -> NDArray[np.int64]:
-    return np.empty((0, 2), np.int64)
 
 
 class Stretch(NamedTuple):
@@ -64,8 +60,9 @@ class Clock:
     recent: list[int] = field(default_factory=list)  # the last dates not behind the watermark
     behind: list[int] = field(default_factory=list)  # and the last ones behind it
     votes: NDArray[np.void] = field(default_factory=lambda: np.zeros(1, _VOTES))
-    used: NDArray[np.int64] = field(default_factory=_no_spans)  # the periods that got posts
-    closed: NDArray[np.int64] = field(default_factory=_no_spans)  # those that it turned back over
+    dated: NDArray[np.int64] = field(default_factory=no_spans)  # the slots that posts are dated in
+    used: NDArray[np.int64] = field(default_factory=no_spans)  # the periods that got their own
+    closed: NDArray[np.int64] = field(default_factory=no_spans)  # those that it turned back over
 
     @property
     def watermark(self) -> int:
@@ -90,10 +87,13 @@ class Clock:
                 np.where(clocks == BEGINNING, bulk[0], clocks),
                 np.maximum(times[places], clocks - self.lateness),
             )
-            due = self._in_open_periods(due)
+            due = past(self.closed, due)
             # Late posts alone give a slot no report, but they do give a reset window its ids.
             is_own = due // self.period == times[places] // self.period
-            self._note(due[is_own | (self.period > self.slot)])
+            self.used = with_periods(
+                self.used, due[is_own | (self.period > self.slot)], self.period
+            )
+            self.dated = with_periods(self.dated, times[places], self.slot)
             self.newest = max(self.newest, int(due.max()))
             end = self._turn_back() if has_doubt else None
             yield Stretch(places, due, stray[places], end or self.watermark, end is not None)
@@ -108,7 +108,7 @@ class Clock:
         self.move_to(watermark + self.lateness)
         self.votes["since_leap"] += len(timely)
         self.votes["behind"] = np.maximum(0, self.votes["behind"] - _DISSENT * len(timely))
-        self._note(timely)
+        self.used = with_periods(self.used, timely, self.period)
 
     def catch_up(self) -> None:
         """The feed has paused. If it was in order, follow it as far as needs no leap."""
@@ -132,40 +132,19 @@ class Clock:
         self.recent, self.behind = (dates[n, : ends[n]][-WITNESSES:].tolist() for n in (0, 1))
         return clocks[:count], has_doubt
 
-    def _in_open_periods(self, due: NDArray[np.int64]) -> NDArray[np.int64]:
-        if not len(self.closed):
-            return due
-        ends = self.closed[np.searchsorted(self.closed[:, 0], due, "right") - 1, 1]
-        return np.where(due >= self.closed[0, 0], np.maximum(due, ends), due)
-
-    def _note(self, due: NDArray[np.int64]) -> None:
-        starts = np.unique(due // self.period) * self.period
-        spans = np.column_stack([starts, starts + self.period])
-        self.used = _joined(np.concatenate([self.used, spans]))
-
     def _turn_back(self) -> int | None:
         """Go back to the feed, if its period is still to be reported. Return what that closes."""
         date = int(np.median(self.behind))
-        holds = (self.used[:, 0] <= date) & (date < self.used[:, 1])
-        if holds.any():
-            self.votes["must_pass"] = self.used[holds][0, 1] - 1
+        if (unused := past(self.used, np.array([date]))[0]) > date:
+            self.votes["must_pass"] = unused - 1
             return None
         end = next_boundary(self.time, self.period)
         passed = np.minimum(self.used[self.used[:, 0] < end], end)
-        self.closed = _joined(np.concatenate([self.closed, passed]))
+        self.closed = united(self.closed, passed)
         self.time, self.recent, self.behind = BEGINNING, self.behind, []
         self.votes, self.newest = np.zeros(1, _VOTES), BEGINNING
         self.move_to(date)
         return end
-
-
-def _joined(spans: NDArray[np.int64]) -> NDArray[np.int64]:
-    """In order, with those that touch made one."""
-    if not len(spans):
-        return spans
-    starts, ends = np.sort(spans, axis=0).T
-    gaps = np.flatnonzero(starts[1:] > ends[:-1])[-_MOST_SPANS:]
-    return np.column_stack([starts[np.append(0, gaps + 1)], ends[np.append(gaps, -1)]])
 
 
 @kernel

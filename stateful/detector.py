@@ -16,7 +16,7 @@ from stateful.memory.held import POST, joined, stacked
 from stateful.memory.repeats import Repeats
 from stateful.memory.texts import PostTexts
 from stateful.plan import Plan
-from stateful.posts import BEGINNING, Posts
+from stateful.posts import BEGINNING, SEEN_BEFORE, Posts
 from stateful.rows import (
     CLUSTERED,
     DUPLICATE,
@@ -31,6 +31,8 @@ from stateful.tables import Tables
 from transforms.output import schemas
 from transforms.sources import times_of
 from transforms.strings import hash_strings
+
+_NOT_CARRIED = ("key", SEEN_BEFORE)
 
 
 @dataclass
@@ -66,7 +68,9 @@ class TopicDetector:
         due = np.maximum(posts.due, self.clock)
         self.clock = int(due[-1])
         reasons = self._reasons(posts)
-        rows = posts.rows.select([name for name in posts.rows.column_names if name != "key"])
+        rows = posts.rows.select(
+            [name for name in posts.rows.column_names if name not in _NOT_CARRIED]
+        )
         if self.plan.with_terms:
             rows = rows.append_column("terms", posts.tokens.term_lists())
         self.unwritten = stacked(self.unwritten, rows.append_column("reason", [reasons]))
@@ -142,8 +146,13 @@ class TopicDetector:
 
     def _reasons(self, posts: Posts) -> NDArray[np.int8]:
         """Why each post will not be clustered, or 0."""
-        reasons = posts.stray * np.int8(STRAY)
-        reasons[self.repeats.duplicates(posts.rows) & (reasons == CLUSTERED)] = DUPLICATE
+        reasons, rows = posts.stray * np.int8(STRAY), posts.rows
+        if SEEN_BEFORE in rows.column_names:
+            repeated = rows[SEEN_BEFORE].fill_null(False).to_numpy().copy()
+            repeated[~repeated] = self.repeats.duplicates(rows.filter(~repeated))
+        else:
+            repeated = self.repeats.duplicates(rows)
+        reasons[repeated] = DUPLICATE
         reasons[(np.diff(posts.tokens.offsets) == 0) & (reasons == CLUSTERED)] = EMPTY
         return reasons
 

@@ -14,6 +14,8 @@ from transforms.text import Tokens
 
 # Before and after every time that a post can have.
 BEGINNING, END = -(2**62), 2**62
+# A column that marks the posts which the output already has. No kept field can have this name.
+SEEN_BEFORE = "reason"
 
 
 @dataclass(frozen=True)

@@ -106,8 +106,10 @@ def creating(path: str, *, durable: bool = True) -> Iterator[pa.NativeFile | IO[
             yield file
             if durable:
                 os.fsync(file.fileno())
-    except BaseException:
+    except BaseException as error:
         Path(draft).unlink(missing_ok=True)
+        if isinstance(error, OSError) and error.errno and not error.filename:  # as Arrow's are
+            raise OSError(error.errno, os.strerror(error.errno), path) from None
         raise
     move(draft, path)
 

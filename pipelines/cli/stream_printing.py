@@ -1,5 +1,6 @@
 """What the stream command prints: slots as they close, and the closing table."""
 
+import posixpath
 from datetime import datetime
 from itertools import groupby
 from threading import Event
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 from pipelines.cli import terminal
 from transforms.output.datasets import read_parts
 from transforms.output.manifest import read_manifest
+from transforms.output.replacing import NEW_RUN
 
 _LIVE_TOPICS = 5
 _SUMMARY_ROWS = 20
@@ -56,6 +58,8 @@ def print_summary(folder: str) -> None:
         )
     if manifest.status == "stopped":
         print("Stopped. Add --resume to carry on.")
+        if posixpath.basename(folder) == NEW_RUN:
+            print("The old run stays until this one has finished. Resume without --overwrite.")
     terminal.print_outcome(folder, manifest.counts)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pipelines.local.growing import FinalExtent
+from pipelines.local.position import InputPosition
 from stateful import snapshot
 from stateful.clock import Clock
 from stateful.partitions import Partition
@@ -14,32 +15,6 @@ from stateful.posts import BEGINNING
 from transforms import files
 from transforms.errors import UserError
 from transforms.output.folder import CHECKPOINTS
-
-
-@dataclass
-class InputPosition:
-    """How much of the present input has been taken, and which files were finished before it."""
-
-    source: list[str] = field(default_factory=list)  # fingerprints of files, or of a first post
-    rows: int = 0
-    last_post: str | None = None  # the fingerprint of the last of those
-    rejected: int = 0
-    skipped: dict[str, int] = field(default_factory=dict)
-    followed: dict[str, Any] | None = None  # the place in a growing file
-    finished_files: list[str] = field(default_factory=list)
-    unfinished_files: list[str] = field(default_factory=list)  # their paths
-
-    def unread(self, fingerprints: dict[str, str]) -> dict[str, str]:
-        """Of some paths and their fingerprints, those that have not been read to the end."""
-        left = {
-            path: mark for path, mark in fingerprints.items() if mark not in self.finished_files
-        }
-        if self.unfinished_files and sorted(left.values()) != self.source:
-            raise UserError(
-                f"The run stopped part-way through {', '.join(self.unfinished_files[:3])}. Resume "
-                "it with the same input, unchanged, before you give it another."
-            )
-        return left
 
 
 @dataclass
@@ -77,7 +52,9 @@ def load_checkpoint(folder: str) -> Checkpoint | None:
         if "lag" in (clock := stored["clock"]):  # format 1 did not note which slots had posts
             used = np.array([[BEGINNING, clock["time"] + 1]])
             clock = {"lateness": 0, "slot": 1, "period": 1, "time": clock["time"], "used": used}
+            clock["dated"] = used
         stored["clock"] = Clock(**clock)
+        stored["position"].pop("last_post", None)  # of format 1
         stored["position"] = InputPosition(**stored["position"])
         stored["detectors"] = {Partition(*name): state for name, state in stored["detectors"]}
         if "part" in stored:  # format 1 had one number for the parts of all datasets

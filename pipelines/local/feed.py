@@ -6,7 +6,7 @@ Every so often a batch carries a `Barrier`: all output up to that batch is then 
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field
 from threading import Event
@@ -15,12 +15,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pipelines.local.checkpoint import Checkpoint, InputPosition
+from pipelines.local.position import InputPosition
 from pipelines.local.silence import Silence
 from stateful.clock import Clock, Stretch
 from stateful.plan import Plan
-from stateful.posts import BEGINNING
+from stateful.posts import BEGINNING, SEEN_BEFORE
 from stateful.settings import microseconds
+from stateful.spans import past
 from transforms.beam_steps import unmeasured
 from transforms.sources import Chunk, times_of
 
@@ -30,6 +31,7 @@ FILE_CHECKPOINT_SECONDS = 5  # a file can be read again, so a crash loses only t
 # A quick live feed may close many slots a second. They are committed together.
 LEAST_COMMIT_SECONDS = 0.4
 _BUSY_POSTS = 2_000  # a live feed that brings fewer at a time is not ahead of us
+_OLD_POSTS = 100  # so many at a time may be a stretch that is being sent again
 _NO_POSTS = np.empty(0, np.int64), np.empty(0, np.bool_)
 
 
@@ -69,21 +71,17 @@ class Feed:
     clock: Clock
     bulk: tuple[int, int] | None
     stop: Event
+    is_stored: Callable[[pa.Table], NDArray[np.bool_]]  # whether the output has each post
     _rejected: list[pa.Table] = field(default_factory=list)
     _skipped: Counter[str] = field(default_factory=Counter)
     _records: int = 0  # since the last barrier
     _committed: tuple[float, int] = (0, BEGINNING)  # when that was, and the watermark then
 
-    @classmethod
-    def after(
-        cls, checkpoint: Checkpoint, plan: Plan, bulk: tuple[int, int] | None, stop: Event
-    ) -> "Feed":
-        return cls(plan, deepcopy(checkpoint.position), deepcopy(checkpoint.clock), bulk, stop)
-
     def batches(self, chunks: Iterable[Chunk]) -> Iterator[FeedBatch]:
         """`chunks` keeps `position` up to date as it goes."""
         saved, is_live, paused = time.monotonic(), self.bulk is None, True
         self._committed, silence = (time.monotonic(), self.clock.watermark), Silence(self.clock)
+        dated_before = self.clock.dated
         for chunk in chunks:
             for places, due, stray, watermark, turns_back in self._take(chunk, silence):
                 if turns_back:  # which closes a slot
@@ -97,7 +95,7 @@ class Feed:
                     barrier, saved = self._barrier(saves), time.monotonic() if saves else saved
                 if len(due) or barrier or (is_live and not paused):
                     paused = is_live and len(due) < _BUSY_POSTS
-                    posts = chunk.rows[places], due, stray
+                    posts = self._marked(chunk.rows[places], due, dated_before), due, stray
                     yield FeedBatch(
                         *posts, watermark, barrier, None, not is_live, paused, turns_back
                     )
@@ -106,6 +104,20 @@ class Feed:
         rows = pa.table({"text": pa.array([], pa.string())})
         end = max(self.clock.newest, self.clock.time) + 1
         yield FeedBatch(rows, *_NO_POSTS, self.clock.watermark, self._barrier(True), end)
+
+    def _marked(
+        self, rows: pa.Table, due: NDArray[np.int64], dated_before: NDArray[np.int64]
+    ) -> pa.Table:
+        """The detector remembers recent posts. Older ones are looked up if they may be repeats."""
+        if not len(rows):
+            return rows
+        times = times_of(rows)
+        is_old, is_late = past(dated_before, times) > times, times < due
+        if not is_old.any() and is_late.sum() < _OLD_POSTS:
+            return rows
+        is_old |= is_late
+        is_old[is_old] = self.is_stored(rows.filter(is_old))
+        return rows.append_column(SEEN_BEFORE, [is_old])
 
     def _commit_is_due(self, is_quiet: bool) -> bool:
         settings, (then, earlier) = self.plan.settings, self._committed

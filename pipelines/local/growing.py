@@ -9,6 +9,7 @@ import pyarrow as pa
 from transforms import files
 from transforms.errors import UserError
 from transforms.output.datasets import part_path, part_paths, read_part, write_part
+from transforms.output.folder import RunFolder
 
 # A part is written again with each commit until it has this many rows, so files stay few.
 PART_ROWS = 50_000
@@ -24,7 +25,9 @@ class FinalExtent(NamedTuple):
 class GrowingDataset:
     """Provisional rows follow the final ones in the same file, so a reader never has both forms."""
 
-    def __init__(self, folder: str, name: str, schema: pa.Schema, extent: FinalExtent) -> None:
+    def __init__(
+        self, folder: RunFolder, name: str, schema: pa.Schema, extent: FinalExtent
+    ) -> None:
         self._schema = schema
         self._folder, self._name, self._part = folder, name, extent.part
         self._rows = [self._read_open_part(extent.rows)] if extent.rows else []
@@ -57,13 +60,13 @@ class GrowingDataset:
 
     @property
     def _path(self) -> str:
-        return part_path(self._folder, self._name, f"{self._part:06}")
+        return part_path(self._folder.path, self._name, f"{self._part:06}")
 
     def _write(self, tables: Sequence[pa.Table]) -> None:
         """A dataset always has a file, so that it opens at any moment."""
-        if tables or not set(part_paths(self._folder, self._name)) - {self._path}:
+        if tables or not set(part_paths(self._folder.path, self._name)) - {self._path}:
             rows = pa.concat_tables(tables or [self._schema.empty_table()])
-            write_part(self._folder, self._name, f"{self._part:06}", rows)
+            write_part(self._folder.path, self._name, f"{self._part:06}", rows)
         elif files.exists(self._path):
             files.delete(self._path)
 
@@ -79,7 +82,7 @@ class GrowingDataset:
     def _take_back(self) -> None:
         """Remove the provisional rows, and any that a crash left uncommitted."""
         self._is_taken_back, self._has_provisional = True, True
-        for path in part_paths(self._folder, self._name):
+        for path in part_paths(self._folder.path, self._name):
             number = re.search(r"part-(\d+)\.parquet$", path)
             if not number or int(number[1]) > self._part:
                 files.delete(path)

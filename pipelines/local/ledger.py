@@ -17,6 +17,7 @@ from pipelines.local.feed import Barrier
 from pipelines.local.growing import FinalExtent, GrowingDataset
 from pipelines.streaming.counts import RunCounts
 from stateful.elements import PartitionOutput
+from transforms.output.folder import RunFolder
 from transforms.output.manifest import Manifest, write_manifest
 
 
@@ -25,14 +26,15 @@ class Ledger:
 
     def __init__(
         self,
-        folder: str,
+        folder: RunFolder,
         checkpoint: Checkpoint,
         manifest: Manifest,
         schemas: Mapping[str, pa.Schema],
-        on_topics: Callable[[pa.Table], None] | None = None,
+        on_topics: Callable[[pa.Table], None] | None,
+        is_live: bool,
     ) -> None:
         self._folder, self._checkpoint, self._manifest = folder, checkpoint, manifest
-        self._on_topics = on_topics
+        self._on_topics, self._is_live = on_topics, is_live
         self._datasets = {
             name: GrowingDataset(folder, name, schema, checkpoint.extents.get(name, FinalExtent()))
             for name, schema in schemas.items()
@@ -48,6 +50,9 @@ class Ledger:
             list(checkpoint.warnings),
             checkpoint.late,
         )
+
+    def saved(self) -> Checkpoint:
+        return self._checkpoint
 
     def create_datasets(self) -> None:
         for dataset in self._datasets.values():
@@ -106,7 +111,7 @@ class Ledger:
         if barrier and barrier.saves:
             self._save(barrier, outputs)
         elif not self._checkpoint.counts:  # the report needs the settings
-            write_manifest(self._folder, self._manifest)
+            write_manifest(self._folder.path, self._manifest)
 
     def _update_open_stories(
         self, outputs: list[PartitionOutput], new: dict[str, list[pa.Table]]
@@ -134,6 +139,8 @@ class Ledger:
             skipped=dict(self.counts.skipped),
             warnings=list(self.counts.warnings),
         )
-        save_checkpoint(self._folder, checkpoint)
-        write_manifest(self._folder, self.counts.fill(self._manifest))
+        save_checkpoint(self._folder.path, checkpoint)
+        write_manifest(self._folder.path, self.counts.fill(self._manifest))
         self._checkpoint = replace(checkpoint, detectors={})
+        if self._is_live and any(checkpoint.extents["assignments"]):
+            self._folder.take_over()  # a feed may never end, so its first slot replaces an old run

@@ -1,7 +1,10 @@
 """Deal a local run's batches to its partitions, each share with a numbered tick."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from pipelines.local.feed import FeedBatch
 from stateful.elements import Delivery, Tick
@@ -11,7 +14,7 @@ from stateful.posts import Posts
 from transforms.errors import UserError
 from transforms.text import Tokens
 
-MOST_KEYS = 1_000
+MOST_KEYS = 10_000
 
 
 @dataclass
@@ -19,6 +22,8 @@ class Router:
     plan: Plan
     restored: dict[Partition, bytes]  # the snapshots that have yet to be delivered
     lateness: int
+    may_refuse: bool  # whether the input can be given again, with nothing lost
+    warn: Callable[[str], None]
     sent: int = 0
 
     def __post_init__(self) -> None:
@@ -27,13 +32,8 @@ class Router:
     def deliveries(self, batch: FeedBatch, tokens: Tokens) -> Iterator[tuple[Partition, Delivery]]:
         """A partition with no posts in a batch hears the time only when rows are to be written."""
         posts = Posts(batch.rows, tokens, batch.due, batch.stray)
-        shares = dict(partition_posts(posts, self.plan)) if posts else {}
+        shares = dict(partition_posts(self._within_limit(posts), self.plan)) if posts else {}
         self._next_ticks = ticks = dict.fromkeys(shares, 0) | self._next_ticks
-        if len({partition.key for partition in ticks}) > MOST_KEYS:
-            raise UserError(
-                f"--key-field {self.plan.key_field} has more than {MOST_KEYS:,} values. Choose a "
-                "field with fewer, such as a language."
-            )
         for partition, number in list(ticks.items()):
             ends = batch.watermark >= partition.end(self.plan)
             if not (ends or batch.barrier or batch.turns_back or partition in shares):
@@ -48,3 +48,19 @@ class Router:
             ticks[partition] += 1
             if ends:
                 del ticks[partition]
+
+    def _within_limit(self, posts: Posts) -> Posts:
+        """The posts of keys past the limit go with those that have no key."""
+        if not self.plan.key_field:
+            return posts
+        keys, known = posts.rows["key"], {partition.key for partition in self._next_ticks} - {None}
+        new = [key for key in keys.drop_null().unique().to_pylist() if key not in known]
+        if not (left_out := new[MOST_KEYS - len(known) :]):
+            return posts
+        problem = f"--key-field {self.plan.key_field} has more than {MOST_KEYS:,} values."
+        if self.may_refuse:
+            raise UserError(f"{problem} Choose a field with fewer, such as a language.")
+        self.warn(f"{problem} The posts of further values are clustered together, with no key.")
+        keys = pc.if_else(pc.is_in(keys, pa.array(left_out)), None, keys)
+        column = posts.rows.column_names.index("key")
+        return replace(posts, rows=posts.rows.set_column(column, "key", keys))

@@ -20,7 +20,11 @@ _OTHERS = ["preset", "language", "reset_every", "with_terms", "allowed_lateness"
 
 
 def is_live(options: argparse.Namespace) -> bool:
-    return options.follow or any(path == "-" or Path(path).is_fifo() for path in options.input)
+    return options.follow or any(map(is_pipe, options.input))
+
+
+def is_pipe(path: str) -> bool:
+    return path == "-" or Path(path).is_fifo()
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,9 @@ from transforms.output.manifest import Manifest
 
 _OUTCOMES = ("clustered", *filter(None, REASONS), "rejected", "skipped")
 _LATE_WARNING = (
-    "Some posts came after their slot had been reported, so its rows in topics/ lack them. They "
-    "are clustered, marked `late`, and counted in their own slots in timeline/ and in stories/."
+    "Some posts came after their slot had closed, so its ranks in topics/ lack them. They are "
+    "clustered, marked `late`, and counted in their own slots in timeline/ and stories/. For full "
+    "ranks, raise --allowed-lateness, or start a new run on files, which are sorted first."
 )
 
 
@@ -32,9 +33,8 @@ class RunCounts:
     skipped: Counter[str] = field(default_factory=Counter)
     warnings: list[str] = field(default_factory=list)
     late: int = 0  # among the clustered
-    tuned: dict[str, float | None] = field(
-        default_factory=dict
-    )  # as the last slot's largest key had it
+    # As the last slot's largest key had it.
+    tuned: dict[str, float | None] = field(default_factory=dict)
     _latest: tuple[int, int, str] = (BEGINNING, 0, "")
     is_quiet: bool = False  # on a worker, whose launcher gives the warnings
 
@@ -43,8 +43,7 @@ class RunCounts:
         self.outcomes.update(other.outcomes)
         self.late += other.late
         for warning in other.warnings:
-            if (warning == _LATE_WARNING) not in [had == _LATE_WARNING for had in self.warnings]:
-                self._warn(warning)
+            self.warn(warning)
         if other._latest > self._latest:
             self._latest, self.tuned = other._latest, other.tuned
 
@@ -53,10 +52,10 @@ class RunCounts:
             for row in assignments["reason"].value_counts().to_pylist():
                 self.outcomes[row["values"] or "clustered"] += row["counts"]
             self.late += pc.sum(assignments["late"]).as_py()
-        if rows.shared_id is not None and set(self.warnings) <= {_LATE_WARNING}:
-            self._warn(shared_id_warning(rows.shared_id))
-        if self.late and _LATE_WARNING not in self.warnings:
-            self._warn(_LATE_WARNING)
+        if rows.shared_id is not None:
+            self.warn(shared_id_warning(rows.shared_id))
+        if self.late:
+            self.warn(_LATE_WARNING)
         if topics := rows.tables.get("topics"):
             self._latest = max(self._latest, _recency(topics))
             if self._latest == _recency(topics):
@@ -77,10 +76,12 @@ class RunCounts:
             warnings=self.warnings,
         )
 
-    def _warn(self, warning: str) -> None:
-        self.warnings.append(warning)
-        if not self.is_quiet:
-            log.warning(warning)
+    def warn(self, warning: str) -> None:
+        """Once for each kind, which its opening words tell."""
+        if warning[:20] not in (had[:20] for had in self.warnings):
+            self.warnings.append(warning)
+            if not self.is_quiet:
+                log.warning(warning)
 
 
 def _recency(topics: pa.Table) -> tuple[int, int, str]:

@@ -4,25 +4,37 @@ import argparse
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from threading import Event
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from pipelines.local.position import InputPosition
+from pipelines.local.unread import take_up_files
 from pipelines.streaming.choices import Choices, is_live
 from pipelines.streaming.pace import choose_timeslot, describe_span
-from pipelines.streaming.sorting import SortedInput, fingerprint
-from stateful.settings import microseconds
+from pipelines.streaming.sorting import SortedInput
 from transforms import files
 from transforms.errors import UserError
 from transforms.feedback import log
 from transforms.output.datasets import complete_datasets, read_dataset
-from transforms.output.folder import CHECKPOINTS, SCRATCH, locked, new_run, output_folder, tidy
+from transforms.output.folder import (
+    CHECKPOINTS,
+    SCRATCH,
+    RunFolder,
+    locked,
+    new_run,
+    output_folder,
+    tidy,
+)
 from transforms.output.manifest import MANIFEST, Manifest, read_manifest, write_manifest
+from transforms.output.replacing import NEW_RUN
 from transforms.output.scratch import working_in
 from transforms.sources import Split, nothing_usable, plan_splits
 from transforms.sources.files.listing import list_files
+from transforms.sources.files.splits import split_files
 
 if TYPE_CHECKING:
     import apache_beam as beam
@@ -42,30 +54,41 @@ def stream_run(
     """Take the run's folder and sort its files. After the block, finish the folder."""
     _refuse_contradictions(options)
     on_cluster = _is_for_cluster(options)
-    choices, folder = Choices.of(options), output_folder(options.output, "stream")
-    with locked(folder), working_in(folder, alone=not on_cluster) as scratch, ExitStack() as undo:
+    choices, home = Choices.of(options), output_folder(options.output, "stream")
+    with locked(home), working_in(home, alone=not on_cluster) as scratch, ExitStack() as undo:
         checkpoint, goes_on = None, is_live(options)
-        if options.resume and files.exists(files.join(folder, MANIFEST)):
-            manifest, checkpoint = _stored_run(folder)
+        if options.resume and (folder := _folder_to_resume(home, options.input)):
+            manifest, checkpoint = _stored_run(folder.path)
             goes_on |= manifest.status == "finished"
             choices = choices.resuming(
                 Choices(checkpoint.options if checkpoint else manifest.given)
             )
-            inputs = list(dict.fromkeys([*manifest.inputs, *options.input]))
-            manifest = replace(manifest, inputs=inputs, status="running")
-            undo.callback(files.delete_tree, files.join(folder, SCRATCH))
+            manifest = replace(manifest, status="running")
         else:
             manifest = Manifest("stream", options.input, given=choices.given)
-            undo.enter_context(new_run(folder, manifest, overwrite=options.overwrite))
+            folder = undo.enter_context(new_run(home, manifest, overwrite=options.overwrite))
+        undo.callback(files.delete_tree, files.join(home, SCRATCH))
         run = StreamRun(options, folder, scratch, choices, manifest, checkpoint, stop, on_topics)
         run.prepare(undo, on_cluster)
         yield run
         run.finish()
         undo.close()
-        tidy(folder)
+        tidy(folder.path)
         from transforms.report import write_report
 
-        write_report(folder, recent=goes_on)
+        write_report(folder.path, recent=goes_on)
+
+
+def _folder_to_resume(home: str, inputs: list[str]) -> RunFolder | None:
+    """An unfinished --overwrite of the same input goes before the run that it was to replace."""
+    new = files.join(home, NEW_RUN)
+    if files.exists(files.join(new, MANIFEST)) and set(read_manifest(new).inputs) & set(inputs):
+        log.info("Resuming the --overwrite. The old run stays until that has finished.")
+        return RunFolder(home, new)
+    if files.exists(files.join(home, MANIFEST)):
+        return RunFolder(home, home)
+    log.info(f"{home} holds no run to resume, so a new one begins.")
+    return None
 
 
 def _refuse_contradictions(options: argparse.Namespace) -> None:
@@ -109,7 +132,7 @@ class StreamRun:
     """`steps` has the graph's ends, which differ between this process and a cluster."""
 
     options: argparse.Namespace
-    folder: str
+    folder: RunFolder
     scratch: str
     choices: Choices
     manifest: Manifest
@@ -137,14 +160,16 @@ class StreamRun:
     def finish(self) -> None:
         from pipelines.streaming.counts import stream_schemas
 
-        complete_datasets(self.folder, stream_schemas(self.plan.with_terms, self.plan.kept))
+        complete_datasets(self.folder.path, stream_schemas(self.plan.with_terms, self.plan.kept))
         manifest = self.steps.counts().fill(self.manifest)
         unused = manifest.counts["rejected"] + manifest.counts["skipped"]
         if manifest.counts["read"] == unused and not (self.stop.is_set() or self.checkpoint):
-            files.delete_tree(files.join(self.folder, CHECKPOINTS))
-            raise nothing_usable(read_dataset(self.folder, "rejected"), manifest.skipped)
+            files.delete_tree(files.join(self.folder.path, CHECKPOINTS))
+            raise nothing_usable(read_dataset(self.folder.path, "rejected"), manifest.skipped)
         status = "stopped" if self.stop.is_set() else "finished"
-        write_manifest(self.folder, replace(manifest, status=status))
+        write_manifest(self.folder.path, replace(manifest, status=status))
+        if status == "finished":
+            self.folder.take_over()
 
     def _runner(self) -> "Runner":
         from pipelines.runner import Runner
@@ -161,62 +186,25 @@ class StreamRun:
         self._jobs = held.enter_context(cluster_jobs(self._runner(), self.scratch))
         posts = sort_on_cluster(self._jobs, splits, reading)
         self._settle_choices(posts)
-        return ClusterSteps(self._jobs, posts, self.plan, self.folder)
+        return ClusterSteps(self._jobs, posts, self.plan, self.folder.path)
 
     def _local_steps(self) -> "LocalSteps":
-        splits, fingerprints = (None, {}) if is_live(self.options) else self._unread_files()
+        position = deepcopy(self.checkpoint.position) if self.checkpoint else InputPosition()
+        splits = None
+        if not is_live(self.options):
+            found = list_files(self.options.input, timed=True)
+            unread = take_up_files(position, found, self.manifest.inputs * bool(self.checkpoint))
+            splits = split_files(unread, self.choices.reading)
         with ThreadPoolExecutor(1) as pool:
             # Sorting releases the GIL, and so overlaps with the slow imports of Beam and numba.
             sorting = None if splits is None else pool.submit(self._sorted, splits)
-            from pipelines.local.checkpoint import Checkpoint
-            from pipelines.local.feed import Feed
-            from pipelines.local.ledger import Ledger
-            from pipelines.local.resuming import file_chunks, live_chunks
-            from pipelines.local.routing import Router
-            from pipelines.local.steps import LocalSteps
-            from pipelines.local.upgrading import upgraded_states
-            from pipelines.streaming.counts import stream_schemas
-            from stateful.clock import Clock
-            from stateful.dates import bulk_of
+            from pipelines.local.starting import local_steps
             from transforms.text import tokenize
 
             tokenize(pa.array(["#loads the kernels"]), self.choices.text)
             posts = sorting.result() if sorting else None
         self._settle_choices(posts)
-        plan, choices = self.choices.plan(), self.choices
-        start = self.checkpoint or Checkpoint(choices.given, Clock(0, 1, 1))
-        slot = microseconds(plan.settings.timeslot)
-        period = plan.reset_span or slot
-        clock = replace(start.clock, lateness=choices.lateness, slot=slot, period=period)
-        start = replace(start, options=choices.given, clock=clock)
-        schemas = stream_schemas(plan.with_terms, plan.kept)
-        ledger = Ledger(self.folder, start, self.manifest, schemas, self.on_topics)
-        if posts is None and not self.checkpoint:
-            ledger.create_datasets()
-
-        bulk = None if posts is None else bulk_of(posts.times) if posts.count else (0, 0)
-        feed = Feed.after(start, plan, bulk, self.stop)
-        if posts:
-            chunks = file_chunks(posts.chunks(choices.reading), fingerprints, feed.position)
-            total = posts.count - start.position.rows * bool(start.position.unfinished_files)
-        else:
-            path, total = self.options.input[0], None
-            chunks = live_chunks(path, choices.reading, self.options.follow, feed.position)
-        restored = upgraded_states(self.folder, start, plan)
-        return LocalSteps(
-            feed.batches(chunks), Router(plan, restored, choices.lateness), ledger, total
-        )
-
-    def _unread_files(self) -> tuple[list[Split], dict[str, str]]:
-        found = list_files(self.options.input, timed=True)
-        fingerprints = {file.path: fingerprint(file) for file in found}
-        paths = self.options.input
-        if self.checkpoint:
-            fingerprints = self.checkpoint.position.unread(fingerprints)
-            if len(fingerprints) < len(found):
-                paths = list(fingerprints)
-                log.info(f"Files passed over, as already read: {len(found) - len(paths):,}.")
-        return plan_splits(paths, self.choices.reading) if paths else [], fingerprints
+        return local_steps(self, posts, position)
 
     def _sorted(self, splits: list[Split]) -> SortedInput:
         posts = SortedInput.of(splits, self.choices.reading, self.scratch, self.stop)
@@ -233,4 +221,5 @@ class StreamRun:
             log.info(f"Timeslot {describe_span(seconds)}, {reason}. Set another with --timeslot.")
             self.choices = self.choices.with_timeslot(seconds)
         settings, given = self.choices.as_settings(), self.choices.given
-        self.manifest = replace(self.manifest, settings=settings, given=given)
+        inputs = list(dict.fromkeys([*self.manifest.inputs, *self.options.input]))
+        self.manifest = replace(self.manifest, inputs=inputs, settings=settings, given=given)

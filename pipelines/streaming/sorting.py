@@ -1,7 +1,6 @@
 """The first pass over files: sort them, and learn their pace."""
 
-import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -13,11 +12,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from transforms import files
 from transforms.feedback import report_progress
 from transforms.output import schemas
 from transforms.sources import Chunk, ReadOptions, Split, nothing_usable
-from transforms.sources.files.listing import File
 from transforms.sources.ordering.external_sort import (
     BatchPlan,
     Staged,
@@ -31,17 +28,6 @@ from transforms.threads import core_count
 
 BATCH_POSTS = 16_384
 _MOST_THREADS = 4  # each holds a run in memory
-_FINGERPRINT_BYTES = 1 << 20
-
-
-def fingerprint(file: File) -> str:
-    """Tells a file from others by its size, its beginning and its end, wherever it has moved."""
-    digest = hashlib.sha256(str(file.size).encode())
-    with files.open_bytes(file.path) as stored:
-        digest.update(stored.read(_FINGERPRINT_BYTES))
-        stored.seek(max(0, file.size - _FINGERPRINT_BYTES))
-        digest.update(stored.read(_FINGERPRINT_BYTES))
-    return digest.hexdigest()
 
 
 @dataclass(frozen=True)
@@ -67,7 +53,15 @@ class SortedInput:
 
     @property
     def skipped(self) -> Counter[str]:
-        return sum((split.skipped for split in self.staged), Counter())
+        return sum(self.skipped_by_path.values(), Counter())
+
+    @property
+    def skipped_by_path(self) -> dict[str, Counter[str]]:
+        found = defaultdict[str, Counter[str]](Counter)
+        for split in self.staged:
+            for path, skipped in split.skipped.items():
+                found[path] += skipped
+        return found
 
     @cached_property
     def times(self) -> NDArray[np.int64]:

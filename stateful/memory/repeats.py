@@ -1,6 +1,7 @@
 """Notice a post that has come before, and an id that two different posts share."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,22 @@ REMEMBERED_POSTS = 50_000
 _SCATTER = 0x5851F42D4C957F2D
 
 
+class PostHashes(NamedTuple):
+    ids: NDArray[np.int64]
+    with_texts: NDArray[np.int64]  # all that format 1 knew a post by
+    whole: NDArray[np.int64]  # with the time and the author too
+
+
+def post_hashes(rows: pa.Table) -> PostHashes:
+    ids = hash_strings(rows["id"])
+    texts = ids * 31 + hash_strings(rows["text"])
+    posts = texts + (times_of(rows) + 1) * _SCATTER
+    if "author" in rows.column_names and rows["author"].null_count < len(rows):
+        authors = hash_strings(rows["author"].fill_null("")) * 37
+        posts += authors * rows["author"].is_valid().to_numpy(zero_copy_only=False)
+    return PostHashes(ids, texts, posts)
+
+
 @dataclass
 class Repeats:
     """Two generations of hashes: one of each id, and one of each whole post."""
@@ -26,12 +43,7 @@ class Repeats:
 
     def duplicates(self, rows: pa.Table) -> NDArray[np.bool_]:
         """Which rows repeat the id, text, time and author of an earlier one."""
-        ids = hash_strings(rows["id"])
-        texts = ids * 31 + hash_strings(rows["text"])  # all that format 1 knew a post by
-        posts = texts + (times_of(rows) + 1) * _SCATTER
-        if "author" in rows.column_names and rows["author"].null_count < len(rows):
-            authors = hash_strings(rows["author"].fill_null("")) * 37
-            posts += authors * rows["author"].is_valid().to_numpy(zero_copy_only=False)
+        ids, texts, posts = post_hashes(rows)
         duplicate, done = np.zeros(len(rows), np.bool_), 0
         while done < len(rows):
             part = slice(done, min(len(rows), done + REMEMBERED_POSTS - self.rows_seen))

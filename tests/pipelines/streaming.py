@@ -1,6 +1,7 @@
 """Run the stream command in this process, and read what it wrote."""
 
 import json
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -84,3 +85,15 @@ def wait_for(condition):
 def written(folder):
     """How many records a running run has committed."""
     return manifest(folder)["counts"].get("read", 0) if (folder / "run.json").exists() else 0
+
+
+@contextmanager
+def piped(folder, *flags):
+    """Gives a function that sends posts. Leaving the block ends the input."""
+    pipe = folder.with_name("pipe")
+    pipe.unlink(missing_ok=True)
+    os.mkfifo(pipe)
+    with live_run(pipe, folder, *flags) as running:
+        with pipe.open("w", buffering=1) as file:
+            yield lambda posts: file.write(lines(posts))
+        running.result()

@@ -1,9 +1,7 @@
-import os
 import random
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
 from datetime import UTC, datetime
 
 import pyarrow.parquet as pq
@@ -15,27 +13,15 @@ from tests.pipelines.streaming import (
     live_run,
     manifest,
     output,
+    piped,
     run,
     unordered,
     wait_for,
     write,
     written,
 )
-from transforms.errors import UserError
 
 SLOT = ("--timeslot", "5m")
-
-
-@contextmanager
-def piped(folder, *flags):
-    """Gives a function that sends posts. Leaving the block ends the input."""
-    pipe = folder.with_name("pipe")
-    pipe.unlink(missing_ok=True)
-    os.mkfifo(pipe)
-    with live_run(pipe, folder, *flags) as running:
-        with pipe.open("w", buffering=1) as file:
-            yield lambda posts: file.write(lines(posts))
-        running.result()
 
 
 @pytest.fixture
@@ -104,15 +90,15 @@ def test_a_resumed_pipe_may_replay_or_carry_on(again_from, expected, tmp_path):
     assert output(tmp_path / "out") == expected
 
 
-def test_a_pipe_that_only_opens_like_a_replay_is_refused(tmp_path):
+@pytest.mark.parametrize("end", [30, 90], ids=["shorter", "longer"])
+def test_a_pipe_that_only_opens_like_a_replay_is_read(end, tmp_path):
     with piped(tmp_path / "out", *SLOT) as send:
         send(POSTS[:20])
-    with (
-        pytest.raises(UserError, match="then differs"),
-        piped(tmp_path / "out", "--resume") as send,
-    ):
-        send([POSTS[0], *POSTS[20:50]])
-    assert len(output(tmp_path / "out")["assignments"]) == 20
+    with piped(tmp_path / "out", "--resume") as send:
+        send([POSTS[0], *POSTS[20:end]])
+    assert output(tmp_path / "out") == run(
+        write(tmp_path / "posts.jsonl", POSTS[:end]), tmp_path / "file", *SLOT
+    )
 
 
 def test_a_followed_file_may_grow_by_half_a_line_and_rotate(expected, tmp_path):

@@ -77,7 +77,7 @@ def test_a_kill_before_any_write_is_resumed_exactly(
         assert not list(crash.rglob("*.tmp"))
 
 
-@pytest.mark.parametrize("failing_write", [2, 7, 12])
+@pytest.mark.parametrize("failing_write", [1, 2, 7, 12])
 def test_a_full_disk_is_an_error_that_resuming_repairs(
     failing_write, posts, tmp_path, monkeypatch, capsys, frequent_commits
 ):
@@ -90,9 +90,10 @@ def test_a_full_disk_is_an_error_that_resuming_repairs(
 
     with monkeypatch.context() as patch:
         patch.setattr(files.os, "fsync", fill_up)
-        assert command(posts, tmp_path / "out") == 2
-    assert "No space left" in capsys.readouterr().err
-    assert run(posts, tmp_path / "out", "--resume") == run(posts, tmp_path / "undisturbed")
+        assert command(posts, tmp_path / "out", "--keywords", 3) == 2
+    assert capsys.readouterr().err.splitlines()[-1].startswith("error: No space left on device")
+    expected = run(posts, tmp_path / "undisturbed", "--keywords", 3)
+    assert run(posts, tmp_path / "out", "--resume") == expected
 
 
 def test_a_killed_process_is_resumed_exactly(tmp_path):

@@ -6,6 +6,7 @@ from typing import Any
 
 from transforms import files
 from transforms.errors import UserError
+from transforms.output.replacing import finish_replacing
 from transforms.output.schemas import FORMAT_VERSION
 from transforms.version import VERSION
 
@@ -37,6 +38,8 @@ def write_manifest(folder: str, manifest: Manifest) -> None:
 
 def read_manifest(folder: str) -> Manifest:
     path = files.join(folder, MANIFEST)
+    if not files.exists(path):
+        finish_replacing(folder)  # in case an --overwrite was killed in its last moment
     if not files.exists(path):
         raise UserError(f"{folder} has no {MANIFEST}. Give the --output folder of a run.")
     try:

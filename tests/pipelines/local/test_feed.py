@@ -3,7 +3,7 @@ from threading import Event
 import pytest
 
 from pipelines.local import feed
-from pipelines.local.checkpoint import InputPosition
+from pipelines.local.position import InputPosition
 from stateful.clock import Clock
 from stateful.plan import Plan
 from stateful.settings import SECOND, Settings
@@ -35,6 +35,7 @@ def test_a_file_is_committed_whenever_there_may_be_rows_to_write(
         Clock(10 * SECOND, 60 * SECOND, 60 * SECOND),
         (START, START),
         Event(),
+        lambda rows: False,
     )
     *batches, last = reader.batches(chunks)
     assert sum(batch.barrier is not None for batch in batches) == commits

@@ -55,13 +55,18 @@ class Split:
 
 def plan_splits(inputs: Sequence[str], options: ReadOptions) -> list[Split]:
     """Cut large files up and put small ones together. A file that cannot be used is an error."""
+    return split_files(list_files(inputs, timed=options.timed), options)
+
+
+def split_files(found: Sequence[File], options: ReadOptions) -> list[Split]:
     content.is_utf8(options.encoding)
     for field, column in options.kept.items():
         if column != field:
             log.info(f"The field {field} is kept as {column}, since the output has such a column.")
+    parts = _data_files(found, timed=options.timed)
     groups: list[list[FileSection]] = []
     size = 0
-    for sections in _sections_of_each(list(_data_files(inputs, timed=options.timed)), options):
+    for sections in _sections_of_each(parts, options):
         for section in sections:
             limit = BLOCK_BYTES if section.file.is_document else SPLIT_BYTES
             if not groups or size + section.size > limit or len(groups[-1]) == _SPLIT_FILES:
@@ -89,15 +94,13 @@ def read_split(split: Split, options: ReadOptions) -> Iterator[Chunk]:
 
 def read_records(path: str, encoding: str | None = None) -> Iterator[dict[str, Any]]:
     """The plain records of a small side file, such as labels. A bad record is an error."""
-    for file in _data_files([path], timed=True):
+    for file in _data_files(list_files([path], timed=True), timed=True):
         with opened(file, ReadOptions(encoding=encoding)) as source:
             yield from source.records()
 
 
-def _data_files(inputs: Sequence[str], *, timed: bool) -> list[File]:
-    return [
-        part for file in list_files(inputs, timed=timed) for part in unpacked(file, timed=timed)
-    ]
+def _data_files(found: Sequence[File], *, timed: bool) -> list[File]:
+    return [part for file in found for part in unpacked(file, timed=timed)]
 
 
 def _chunks(split: Split, options: ReadOptions) -> Iterator[Chunk]:

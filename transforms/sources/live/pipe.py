@@ -33,21 +33,22 @@ LivePosition = dict[str, int | str]  # the `line` count, and a bookmark's `offse
 
 
 def read_live(
-    path: str, options: ReadOptions, *, follow: bool, start: LivePosition | None = None
+    origin: Origin, options: ReadOptions, *, follow: bool, start: LivePosition | None = None
 ) -> Iterator[tuple[Chunk, LivePosition]]:
     """Yield the whole lines that have arrived, or an empty chunk after 0.1 s of silence.
 
-    `path` is a file, a named pipe, or "-". With each chunk comes the position after it, which
+    The source is a file, a named pipe, or "-". With each chunk comes the position after it, which
     JSON can hold. Given as `start`, it carries on in a file; in a pipe it only carries on the
     numbering of lines.
     """
+    path = origin.source
     start = start or {"line": 0, **asdict(Bookmark())}
     bookmark = Bookmark(int(start["offset"]), str(start["mark"]))
     if path == "-" or Path(path).is_fifo() or Path(path).is_char_device():
         blocks = _pipe_lines(path, options)
     else:
         blocks = _file_lines(path, options, bookmark, follow)
-    reader = JsonLinesReader(Origin(path, Path(path).name), options, int(start["line"]))
+    reader = JsonLinesReader(origin, options, int(start["line"]))
     doubts: list[pa.Table] | None = None if start["line"] else []
     for block in blocks:
         if block is None:

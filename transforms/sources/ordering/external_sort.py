@@ -16,7 +16,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from transforms import files
-from transforms.sources.chunks import BLOCK_BYTES, ReadOptions
+from transforms.sources.chunks import BLOCK_BYTES, Chunk, ReadOptions
 from transforms.sources.files.splits import Split, read_split
 from transforms.sources.ordering.runs import (
     PostKey,
@@ -42,7 +42,7 @@ class Staged:
     number: int
     rows: int = 0
     rejected: int = 0
-    skipped: Counter[str] = field(default_factory=Counter)
+    skipped: dict[str, Counter[str]] = field(default_factory=dict)  # in each file
     runs: list[SortedRun] = field(default_factory=list)
     rejected_paths: list[str] = field(default_factory=list)
 
@@ -81,16 +81,23 @@ def stage_split(
                 writer.write_table(table)
             staged.rejected_paths.append(path)
 
-    with ahead(read_split(split, options), 1) as chunks:
-        for chunk in chunks:
+    with ahead(_chunks_by_path(split, options), 1) as chunks:
+        for path, chunk in chunks:
             staged.rows += rows.add(chunk.rows)
             staged.rejected += rejected.add(chunk.rejected)
-            staged.skipped.update(chunk.skipped)
+            if chunk.skipped:
+                staged.skipped.setdefault(path, Counter()).update(chunk.skipped)
             store(RUN_BYTES, BLOCK_BYTES)
             if on_progress:
                 on_progress(chunk.stored_bytes)
     store(0, 0)
     return staged
+
+
+def _chunks_by_path(split: Split, options: ReadOptions) -> Iterator[tuple[str, Chunk]]:
+    for section in split.sections:
+        for chunk in read_split(Split(split.number, section.size, (section,)), options):
+            yield section.file.path, chunk
 
 
 def read_rejected(staged: Staged) -> Iterator[pa.Table]:

@@ -11,6 +11,7 @@ from tests.transforms.sources.reading import collect, jsonl, post, write
 from transforms.errors import UserError
 from transforms.sources import ReadOptions
 from transforms.sources.live import pipe as live
+from transforms.sources.records.batches import Origin
 
 OPTIONS = ReadOptions(timed=True)
 
@@ -45,7 +46,7 @@ def append(path, data):
 
 class Follower:
     def __init__(self, path, start=None):
-        self.feed = live.read_live(str(path), OPTIONS, follow=True, start=start)
+        self.feed = live.read_live(Origin(str(path), path.name), OPTIONS, follow=True, start=start)
 
     def new_ids(self):
         """What arrives up to the next silence."""
@@ -60,11 +61,11 @@ class Follower:
 
 
 def read_pipe():
-    return collect(chunk for chunk, _ in live.read_live("-", OPTIONS, follow=False))
+    return collect(chunk for chunk, _ in live.read_live(Origin("-", "-"), OPTIONS, follow=False))
 
 
 def test_a_pipe_delivers_whole_lines_while_open(pipe):
-    feed = live.read_live("-", OPTIONS, follow=False)
+    feed = live.read_live(Origin("-", "-"), OPTIONS, follow=False)
     assert not next(feed)[0].rows
     pipe.write(posts(0, 2)[:-10])
     assert next(chunk.rows for chunk, _ in feed if chunk.rows)["id"].to_pylist() == ["0"]
@@ -84,7 +85,7 @@ def test_a_gzip_pipe_delivers_what_was_flushed_while_open(pipe):
     with gzip.open(pipe, "wb") as packed:
         packed.write(posts(0, 3))
         packed.flush()
-        chunks = islice(live.read_live("-", OPTIONS, follow=False), 5000)
+        chunks = islice(live.read_live(Origin("-", "-"), OPTIONS, follow=False), 5000)
         assert len(next(chunk.rows for chunk, _ in chunks if chunk.rows)) == 3
 
 

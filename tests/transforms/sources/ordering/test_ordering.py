@@ -84,7 +84,11 @@ def test_long_texts_make_shorter_batches(tmp_path, monkeypatch):
 
 def test_staging_accounts_for_every_line(tmp_path):
     [staged] = stage(write(tmp_path, "a.jsonl", jsonl([post(1), b"", b"oops"])), tmp_path)
-    assert (staged.rows, staged.skipped, staged.rejected) == (1, {"blank": 1}, 1)
+    assert (staged.rows, staged.skipped, staged.rejected) == (
+        1,
+        {str(tmp_path / "a.jsonl"): {"blank": 1}},
+        1,
+    )
     assert [table["raw"].to_pylist() for table in ordering.read_rejected(staged)] == [["oops"]]
 
 

@@ -1,0 +1,133 @@
+"""Look records up in what a run has stored, to know which of them it has read before."""
+
+import posixpath
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from pipelines.local.checkpoint import Checkpoint
+from pipelines.local.growing import FinalExtent
+from stateful import snapshot
+from stateful.memory.repeats import post_hashes
+from stateful.partitions import Partition
+from transforms import files
+from transforms.numbering import scrambled
+from transforms.output.datasets import part_path, read_part
+from transforms.output.folder import RunFolder
+from transforms.sources import times_of
+from transforms.strings import hash_strings
+
+_NOTHING = np.empty(0, np.int64)
+_Part = tuple[int, int | None]  # its number, and how many of its rows are final, if not all
+
+
+@dataclass
+class StoredRecords:
+    """Reads only the parts of assignments/ whose dates may match, and keeps only those last read.
+
+    `saved` gives the last checkpoint, and `states` are the snapshots that the run began from.
+    """
+
+    folder: RunFolder
+    saved: Callable[[], Checkpoint]
+    states: dict[Partition, bytes]
+    _spans: dict[_Part, tuple[int, int]] = field(default_factory=dict)
+    _hashes: dict[_Part, NDArray[np.int64]] = field(default_factory=dict)
+
+    def has_posts(self, rows: pa.Table, *, counting: bool = False) -> NDArray[np.bool_]:
+        """When `counting`, a post that is stored once stands for only one of the rows."""
+        dates = np.sort(times_of(rows))
+        parts = [
+            part
+            for part in self._parts("assignments")
+            if np.diff(dates.searchsorted(self._span(part))).any()
+        ]
+        self._hashes = {part: self._read(part) for part in parts}
+        hashes, copies = _identities(rows), np.zeros(len(rows), np.int64)
+        # Format 1 stored no authors.
+        nameless = _identities(rows.select(["id", "text", "created_at"]))
+        for stored in (self._unwritten, *self._hashes.values()):
+            copies += np.maximum(_copies(stored, hashes), _copies(stored, nameless))
+        return copies > (_earlier_copies(hashes) if counting else 0)
+
+    def has_rejected(self, rejected: pa.Table) -> NDArray[np.bool_]:
+        return _copies(self._rejected, _rejected_hashes(rejected)) > 0
+
+    @cached_property
+    def _unwritten(self) -> NDArray[np.int64]:
+        states = [snapshot.decode(state) for state in self.states.values()]
+        tables = [batch.rows for state in states for batch in state.waiting.batches]
+        tables += filter(None, (state.detector.unwritten for state in states))
+        self.states = {}
+        return np.sort(np.concatenate([_NOTHING, *map(_identities, tables)]))
+
+    @cached_property
+    def _rejected(self) -> NDArray[np.int64]:
+        tables = (
+            read_part(self._path("rejected", number))[:rows]
+            for number, rows in self._parts("rejected")
+        )
+        return np.sort(np.concatenate([_NOTHING, *map(_rejected_hashes, tables)]))
+
+    def _parts(self, dataset: str) -> Iterator[_Part]:
+        last, rows = self.saved().extents.get(dataset, FinalExtent())
+        yield from ((number, None) for number in range(last))
+        if rows:
+            yield last, rows
+
+    def _path(self, dataset: str, number: int) -> str:
+        return part_path(self.folder.path, dataset, f"{number:06}")
+
+    def _span(self, part: _Part) -> tuple[int, int]:
+        """From its first date to just after its last. A user may have deleted old parts."""
+        if part not in self._spans:
+            dates = []
+            path = self._path("assignments", part[0])
+            with suppress(FileNotFoundError), files.open_for_arrow(path) as file:
+                parquet = pq.ParquetFile(file)
+                column = parquet.schema.names.index("created_at")
+                for group in range(parquet.num_row_groups):
+                    if found := parquet.metadata.row_group(group).column(column).statistics:
+                        dates += [found.min_raw, found.max_raw + 1]
+            span = min(dates, default=0), max(dates, default=0)
+            self._spans = {key: old for key, old in self._spans.items() if key[1] is None}
+            self._spans[part] = span
+        return self._spans[part]
+
+    def _read(self, part: _Part) -> NDArray[np.int64]:
+        if part in self._hashes:
+            return self._hashes[part]
+        with suppress(FileNotFoundError):
+            path = self._path("assignments", part[0])
+            rows = read_part(path, ["id", "text", "created_at", "author"])[: part[1]]
+            return np.sort(_identities(rows))
+        return _NOTHING
+
+
+def _identities(rows: pa.Table) -> NDArray[np.int64]:
+    """An id that was made for a post starts with its input's name, which may since have changed."""
+    ids = pc.replace_substring_regex(rows["id"], "^.*:", "")
+    return post_hashes(rows.set_column(rows.column_names.index("id"), "id", ids)).whole
+
+
+def _rejected_hashes(rejected: pa.Table) -> NDArray[np.int64]:
+    names = pc.replace_substring_regex(rejected["source"], f"^.*{posixpath.sep}", "")
+    positions = rejected["position"].to_numpy().astype(np.int64)
+    return scrambled(hash_strings(names), hash_strings(rejected["raw"]), positions)
+
+
+def _copies(ordered: NDArray[np.int64], wanted: NDArray[np.int64]) -> NDArray[np.int64]:
+    return ordered.searchsorted(wanted, "right") - ordered.searchsorted(wanted)
+
+
+def _earlier_copies(hashes: NDArray[np.int64]) -> NDArray[np.int64]:
+    order, earlier = np.argsort(hashes, kind="stable"), np.empty(len(hashes), np.int64)
+    earlier[order] = np.arange(len(hashes)) - hashes[order].searchsorted(hashes[order])
+    return earlier
