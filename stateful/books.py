@@ -17,9 +17,12 @@ from stateful.ranking.describing import RankedTopics, group_by_topic, has_just_b
 from stateful.ranking.scores import rank_by_burst, rank_by_size
 from stateful.ranking.slots import Slot
 from stateful.ranking.votes import Votes, count_votes
-from stateful.settings import microseconds, next_boundary
+from stateful.settings import ALERT_POSTS, microseconds, next_boundary
+from stateful.stories.alerts import LEAST_VOICES, MOST_POSTS, Alert, described, latest
 from stateful.stories.chronicle import Chronicle, Lives
 from stateful.stories.mixture import Mixture
+from stateful.stories.model import ANNOUNCED
+from stateful.stories.watching import Watcher
 from transforms.output.merges import followed
 
 ARCHIVE_POSTS = 30_000  # the stories that have ended are written out about this often
@@ -36,6 +39,7 @@ class FinalRows:
     merges: list[tuple[int, NDArray[np.int64]]] = field(default_factory=list)  # a time, and pairs
     timeline: list[NDArray[np.void]] = field(default_factory=list)
     stories: list[tuple[Lives, NDArray[np.float64]]] = field(default_factory=list)  # and rarities
+    alerts: list[Alert] = field(default_factory=list)
 
     @property
     def is_empty(self) -> bool:
@@ -55,6 +59,8 @@ class Books:
     last_slot: Slot | None = None
     in_past: int = 0  # the serials before this have joined the past
     archived: int = 0  # the serial at which the chronicle was last thinned out
+    alert_posts: int = ALERT_POSTS
+    watcher: Watcher | None = None
 
     @property
     def span(self) -> int:
@@ -78,6 +84,17 @@ class Books:
 
     def open_slot(self, time: int, serial: int) -> None:
         self.slot = Slot(time - time % self.span, next_boundary(time, self.span), serial, serial)
+
+    def place(self, start: int, end: int, final: FinalRows) -> None:
+        """Give the posts of a span their stories, and raise the alerts that they bring."""
+        held, stories = self.agents.held, self.stories
+        for at in stories.place(held, start, end, self.alert_posts) if stories else ():
+            self._announce_story(at, final)
+        if self.watcher:
+            first = self.first_needed
+            for at, watch, size in self.watcher.surges(held.posts[start:end], self.alert_posts):
+                own = latest(held.posts["watched"][first : start + at + 1] >> watch & 1 == 1, first)
+                final.alerts.append(self._alert(own, self._votes(own), None, watch, size))
 
     def note_merges(self, pairs: NDArray[np.int64], now: int, final: FinalRows) -> None:
         """Take the merges of a review."""
@@ -137,6 +154,31 @@ class Books:
         self.record(now, final)
         final.timeline.append(self.chronicle.promote(living[:0]))
         final.stories.append((self.chronicle.archive(living), self.log_rarities()))
+
+    def _announce_story(self, at: int, final: FinalRows) -> None:
+        assert self.stories
+        posts, first = self.agents.held.posts, self.first_needed
+        story, topic = self.stories.model.stories[posts["story"][at]], posts["topic"][at : at + 1]
+        own = latest(posts["topic"][first : at + 1] == topic, first)
+        votes = self._votes(own)
+        if votes.groups[0] < LEAST_VOICES * min(self.alert_posts, MOST_POSTS):
+            story["alert_size"] = story["size"] + 1 + story["size"] // 10
+            return
+        story["alert_size"] = ANNOUNCED
+        self.record(int(posts["time"][at]), final)
+        self.chronicle.facts(topic)  # its id is now given out, so a merge must be recorded
+        final.alerts.append(self._alert(own, votes, int(topic[0]), None, int(story["size"])))
+
+    def _alert(
+        self, own: Groups, votes: Votes, topic: int | None, watch: int | None, size: int
+    ) -> Alert:
+        agents, terms = self.agents, votes.vectors.entries["term"]
+        rarities = self.stories.log_rarities(terms) if self.stories else np.zeros(len(terms))
+        wording = described(
+            agents.held, own, votes, rarities, agents.settings.keywords, agents.scratch
+        )
+        last = agents.held.posts[own.members[-1]]
+        return Alert(int(last["serial"]), int(last["time"]), topic, watch, size, *wording)
 
     def _settle(self, slot: Slot, end: int, final: FinalRows) -> None:
         held = self.agents.held

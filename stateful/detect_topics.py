@@ -1,6 +1,6 @@
 """Topic detection as a step of a Beam pipeline."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -21,14 +21,19 @@ from stateful.partitions import partition_posts
 from stateful.plan import Plan
 from stateful.posts import Posts
 from stateful.rows import DATASETS
-from stateful.settings import MILLISECOND, Settings, microseconds
+from stateful.settings import ALERT_POSTS, MILLISECOND, Settings, microseconds
 from transforms.output.schemas import STREAM_ASSIGNMENTS, further_fields, kept_columns
 from transforms.sources import times_of
 from transforms.text import TextOptions
 from transforms.text.beam import CleanTexts, SplitHashtags, Tokenize, Tokenized
 
-_TIME_COLUMNS = {"assignments": "created_at", "merges": "time", "stories": "ended"}
-_TIME_COLUMNS |= dict.fromkeys(["topics", "timeline", "slots", "words"], "slot_start")
+_TIME_COLUMNS = {
+    "assignments": "created_at",
+    "merges": "time",
+    "stories": "ended",
+    "alerts": "time",
+}
+_TIME_COLUMNS |= dict.fromkeys(["topics", "timeline", "slots", "words", "watches"], "slot_start")
 
 
 class Detected(NamedTuple):
@@ -46,6 +51,8 @@ class Detected(NamedTuple):
     timeline: beam.PCollection
     slots: beam.PCollection
     words: beam.PCollection
+    alerts: beam.PCollection
+    watches: beam.PCollection
 
 
 class Extent(NamedTuple):
@@ -74,6 +81,8 @@ class DetectTopics(beam.PTransform):
         language: such as "en". The default is to find each text's own.
         stopwords: further words to ignore.
         arabic_stemmer: as in `TextOptions`.
+        watch: narratives to count and raise alerts for, such as {"masks": "mask, face covering"}.
+        alert_posts: how many of about the last 500 posts an alert needs.
         with_terms: add each post's terms to the assignments.
         **settings: the fields of `Settings`, such as `timeslot` in seconds.
 
@@ -99,6 +108,8 @@ class DetectTopics(beam.PTransform):
         stopwords: Iterable[str] = (),
         arabic_stemmer: str = TextOptions.arabic_stemmer,
         with_terms: bool = False,
+        watch: Mapping[str, str] | None = None,
+        alert_posts: int = ALERT_POSTS,
         **settings: Any,
     ) -> None:
         super().__init__()
@@ -107,7 +118,9 @@ class DetectTopics(beam.PTransform):
             language, frozenset(stopwords), arabic_stemmer=arabic_stemmer, **method.text_settings
         )
         kept = kept_columns(further_fields(keep), STREAM_ASSIGNMENTS)
-        self._plan = Plan(method, text, key_field, reset_every, with_terms, tuple(kept.values()))
+        alerts = tuple((watch or {}).items()), alert_posts
+        columns = with_terms, tuple(kept.values())
+        self._plan = Plan(method, text, key_field, reset_every, *columns, *alerts)
         texts = text_field.split(",") if isinstance(text_field, str) else list(text_field)
         carried = {"author": author_field, "link": "link"} | {c: f for f, c in kept.items()}
         self._fields = id_field, texts, key_field, carried

@@ -26,6 +26,7 @@ from stateful.rows import (
     DetectedRows,
 )
 from stateful.stories.mixture import Mixture
+from stateful.stories.watching import Watcher, watched
 from stateful.sweeping import sweep_texts, sweep_vocabulary
 from stateful.tables import Tables
 from transforms.output import schemas
@@ -53,7 +54,15 @@ class TopicDetector:
         agents = AgentSet(plan.settings)
         agents.index.totals["next_id"] = first_id
         stories = None if plan.settings.paper_method else Mixture.start(first_id)
-        return cls(Engine(Books(agents, stories)), plan, key)
+        detector = cls(Engine(Books(agents, stories)), plan, key)
+        detector.follow(plan)
+        return detector
+
+    def follow(self, plan: Plan) -> None:
+        """Take a plan that may have further watches, or another threshold for alerts."""
+        books, self.plan = self.engine.books, plan
+        books.alert_posts = plan.alert_posts
+        books.watcher = books.watcher or (Watcher() if plan.watches else None)
 
     @property
     def next_id(self) -> int:
@@ -80,11 +89,15 @@ class TopicDetector:
         books.make_room()
         counts_repeats = agents.settings.paper_method
         bags = make_bags(offsets, words, vocabulary.term_of_word, counts_repeats, agents.scratch)
+        bits = watched(posts.tokens, [words for _, words in self.plan.watches], self.plan.text)
         if reasons.any():
             self.left_out = with_left_out(self.left_out, reasons, due, agents.held.total)
             kept = np.flatnonzero(reasons == CLUSTERED)
             due, bags, rows = due[kept], bags.take(kept), rows.filter(reasons == CLUSTERED)
-        serials = agents.held.append(bags, time=due, date=times_of(rows), author=_authors(rows))
+            bits = bits[kept]
+        serials = agents.held.append(
+            bags, time=due, date=times_of(rows), author=_authors(rows), watched=bits
+        )
         self.texts.append(serials, rows)
         self.engine.take_posts(final)
         return self.rows_of(final)
@@ -129,6 +142,8 @@ class TopicDetector:
             "assignments": self._assignments(final.posts),
             "merges": tables.merges(final.merges),
             "timeline": tables.timeline(final.timeline),
+            "watches": tables.watches(final.posts),
+            "alerts": tables.alerts(final.alerts),
             "stories": tables.stories(final.stories),
             "topics": tables.topics(final.topics),
         }

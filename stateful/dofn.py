@@ -129,6 +129,7 @@ class _DetectFn(beam.DoFn):
                 raise RuntimeError(f"The runner gave batch {tick.number} for {marks.ticks}.")
             state = snapshot.decode(tick.restored) if tick.restored else stored.read()
             state = state or PartitionState.start(partition, self._plan)
+            state.detector.follow(self._plan)
             state.waiting.add(posts)
             yield from self._answer(partition, state, tick)
             marks = self._keep(partition, state, stored, marks, tick.watermark)

@@ -107,9 +107,11 @@ def _start_stories(books: Books) -> None:
     books.make_room()
     if slot := books.slot:
         books.slot = Slot(slot.start, slot.end, slot.settled, slot.settled, posts=slot.posts)
+    alert_posts = books.alert_posts
     settled = start = held.position(stories.unreviewed)
     while start < agents.end:
         end = min(agents.end, start + stories.review_posts)
-        stories.place(held, start, end)
-        books.note_merges(stories.review(held, settled, end, agents.scratch), 0, FinalRows())
+        list(stories.place(held, start, end, alert_posts))
+        merges = stories.review(held, settled, end, agents.scratch, alert_posts)
+        books.note_merges(merges, 0, FinalRows())
         start = end

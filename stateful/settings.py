@@ -9,6 +9,7 @@ SECOND = 1_000_000  # times and spans are whole microseconds everywhere but in `
 MILLISECOND = 1_000
 
 _PAPER = {"init_agents": 5, "init_agent_cap": 2, "topics": 2, "rank_by": "size"}
+ALERT_POSTS = 10  # of about the last 500, that a story or a watch needs for an alert
 PRESETS: dict[str, dict[str, Any]] = {
     "paper-covid": {
         **_PAPER,

@@ -36,6 +36,7 @@ from stateful.state import PartitionState
 from stateful.stories.chronicle import Chronicle, Lives
 from stateful.stories.mixture import Mixture
 from stateful.stories.model import StoryModel
+from stateful.stories.watching import Watcher
 from stateful.waiting import WaitingRoom
 from transforms.errors import UserError
 from transforms.numbering import Numbering
@@ -49,7 +50,18 @@ RECORDS: Records = {
     for kind in (
         *(PartitionState, WaitingRoom, Posts, Tokens, TopicDetector, Engine, Books, Slot),
         *(AgentSet, Index, Mixture, StoryModel, Chronicle, Lives, Plan, Settings, TextOptions),
-        *(HeldPosts, Bags, PostTexts, Past, Repeats, Vocabulary, Numbering, Clock, SpareClock),
+        *(
+            HeldPosts,
+            Bags,
+            PostTexts,
+            Past,
+            Repeats,
+            Vocabulary,
+            Numbering,
+            Clock,
+            SpareClock,
+            Watcher,
+        ),
     )
 }
 

@@ -1,20 +1,24 @@
 """Put the books' numbers into words and Arrow tables, many topics at a time."""
 
+import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from stateful.memory.bags import Bags, Groups, make_bags, sum_bags
+from stateful.memory.bags import Groups, make_bags, sum_bags
 from stateful.memory.texts import PostTexts
 from stateful.memory.vocabulary import Vocabulary
 from stateful.plan import Plan
 from stateful.ranking.describing import RankedTopics
 from stateful.ranking.votes import copy_votes
-from stateful.ranking.wording import NONE, strongest_terms, words_and_examples
+from stateful.ranking.wording import NONE, divergences, strongest_terms, words_and_examples
 from stateful.settings import microseconds
+from stateful.stories.alerts import Alert
 from stateful.stories.chronicle import Lives
 from stateful.stories.facts import story_facts
 from transforms.numbering import Numbering
@@ -22,7 +26,6 @@ from transforms.output import schemas
 from transforms.text import tokenize
 from transforms.text.phrases import name_topics
 
-_KEYWORD_SHARE = 0.1
 _SCORED_TERMS = 3
 _NAMING_WEIGHT = 0.25  # of the first keyword's: a weaker one has no place in a label
 
@@ -47,20 +50,39 @@ class Tables:
         def of_slot(name: str) -> NDArray[np.int64]:
             return np.repeat([getattr(ranked.slot, name) for ranked in slots], counts)
 
-        quoted = [serials for ranked in slots for serials in ranked.quoted]
-        texts = self.texts.of(np.concatenate(quoted))["text"].chunk(0)
-        columns = self._wording(
-            pa.ListArray.from_arrays(np.cumsum([0, *map(len, quoted)]), texts),
-            _lists(joined("words"), self.vocabulary.words),
-            joined("weights"),
-            joined("examples"),
-        )
+        columns = self._wording_of(slots)
         columns |= {"topic_id": joined("ids"), "size": joined("sizes"), "score": joined("scores")}
         columns |= {"first_seen": joined("first_seen"), "trend": joined("trends")}
         columns |= {"slot_start": of_slot("start"), "slot_end": of_slot("end")}
         columns["slot_posts"] = of_slot("posts")
         columns["rank"] = np.concatenate([np.arange(1, count + 1) for count in counts])
         return self._table(columns, schemas.STREAM_TOPICS)
+
+    def alerts(self, alerts: Sequence[Alert]) -> pa.Table | None:
+        if not alerts:
+            return None
+        alerts = sorted(alerts, key=lambda alert: (alert.serial, alert.topic is None))
+        names = [None if a.watch is None else self.plan.watches[a.watch][0] for a in alerts]
+        columns = self._wording_of(alerts) | {"watch": names}
+        for column, name in (("time", "time"), ("topic_id", "topic"), ("size", "size")):
+            columns[column] = [getattr(alert, name) for alert in alerts]
+        # The same on every run over the same posts, and on no other.
+        posts = self.texts.of(np.array([alert.serial for alert in alerts])).select(["id", "text"])
+        about = zip(posts.to_pylist(), columns["time"], names, strict=True)
+        columns["id"] = [
+            sha256(json.dumps([self.key, *it]).encode()).hexdigest()[:16] for it in about
+        ]
+        return self._table(columns, schemas.ALERTS)
+
+    def watches(self, lots: Sequence[NDArray[np.void]]) -> pa.Table | None:
+        """A row for each lot, slot and watch that has posts."""
+        span, rows = microseconds(self.plan.settings.timeslot), []
+        for lot in lots if self.plan.watches else ():
+            bits = lot["watched"]
+            for place, (name, _) in enumerate(self.plan.watches if bits.any() else ()):
+                slots = Counter((lot["date"][bits >> place & 1 == 1] // span * span).tolist())
+                rows += [(name, start, posts, self.key) for start, posts in slots.items()]
+        return pa.table(list(zip(*rows, strict=True)), schema=schemas.WATCHES) if rows else None
 
     def stories(self, lots: Sequence[tuple[Lives, NDArray[np.float64]]]) -> pa.Table | None:
         tables = [self._stories(lives, rarities) for lives, rarities in lots if len(lives.topics)]
@@ -81,7 +103,8 @@ class Tables:
         vectors = sum_bags(bags, groups, votes.astype(np.float32), scratch)
         known = self.vocabulary.term_numbers.find(terms.keys)
         rarities = log_rarities[np.where(known < len(log_rarities), known, -1)]
-        weights = _divergences(vectors, np.add.reduceat(votes, offsets[:-1]), rarities)
+        totals = np.add.reduceat(votes, offsets[:-1])
+        weights = divergences(vectors, totals, rarities[vectors.entries["term"]])
         keywords = strongest_terms(vectors, weights, self.plan.settings.keywords)
         written, examples = words_and_examples(bags, groups, keywords, scratch)
         columns = self._wording(
@@ -90,7 +113,7 @@ class Tables:
             keywords.weights,
             np.where(examples == NONE, NONE, serials[examples]),
         )
-        mean_votes = np.add.reduceat(votes, offsets[:-1]) / np.diff(offsets)
+        mean_votes = totals / np.diff(offsets)
         evidence = (keywords.weights * (keywords.terms != NONE))[:, :_SCORED_TERMS].sum(axis=1)
         columns |= story_facts(
             lives, mean_votes, evidence, microseconds(self.plan.settings.timeslot)
@@ -110,6 +133,16 @@ class Tables:
         gone, kept = np.concatenate([pairs for _, pairs in lots]).T
         times = np.repeat([time for time, _ in lots], [len(pairs) for _, pairs in lots])
         return self._table({"time": times, "topic_id": gone, "merged_into": kept}, schemas.MERGES)
+
+    def _wording_of(self, lots: Sequence[RankedTopics] | Sequence[Alert]) -> dict[str, pa.Array]:
+        quoted = [serials for lot in lots for serials in lot.quoted]
+        texts = self.texts.of(np.concatenate(quoted))["text"].chunk(0)
+        return self._wording(
+            pa.ListArray.from_arrays(np.cumsum([0, *map(len, quoted)]), texts),
+            _lists(np.concatenate([lot.words for lot in lots]), self.vocabulary.words),
+            np.concatenate([lot.weights for lot in lots]),
+            np.concatenate([lot.examples for lot in lots]),
+        )
 
     def _wording(
         self,
@@ -138,22 +171,6 @@ class Tables:
     def _table(self, columns: dict[str, pa.Array], schema: pa.Schema) -> pa.Table:
         keys = pa.repeat(pa.scalar(self.key, pa.string()), len(columns["topic_id"]))
         return pa.table(columns | {"key": keys}, schema)
-
-
-def _divergences(
-    vectors: Bags, votes: NDArray[np.float64], log_rarities: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    """What each term adds, in nats a post, to its story's divergence from the background."""
-    counts, lengths = vectors.entries["count"].astype(np.float64), np.diff(vectors.offsets)
-    totals = np.repeat(np.add.reduceat(counts, vectors.offsets[:-1]), lengths)
-    gains = np.logaddexp(0, np.log(counts / totals) + log_rarities[vectors.entries["term"]])
-    posts = np.repeat(votes, lengths)
-    # What few of many posts have is chance, or a misspelling.
-    least = np.minimum(
-        _KEYWORD_SHARE * posts,
-        np.repeat(np.maximum.reduceat(counts, vectors.offsets[:-1]), lengths),
-    )
-    return (counts >= least) * counts / posts * gains
 
 
 def _offsets(padded: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -81,7 +81,7 @@ def _arguments(parser: Parser, keywords: dict[str, Any], scratch: Path) -> list[
             arguments.append(f"{flag}={_write_words(value, scratch / 'stopwords.txt')}")
         elif name == "topics":
             arguments.append(f"{flag}={','.join(_names(value))}")
-        elif name == "keep":
+        elif name in ("keep", "watch"):
             arguments += [f"{flag}={field}" for field in _names(value)]
         elif name == "text_field" and len(fields := _names(value)) > 1:
             quoted = (field.replace('"', '""') for field in fields)

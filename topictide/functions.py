@@ -1,6 +1,6 @@
 """The three pipelines as functions. Each keyword is the command's option of that name."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from functools import partial
 from numbers import Real
@@ -49,6 +49,8 @@ def stream(
     min_weight: float | None = None,
     init_agents: int | None = None,
     init_agent_cap: int | None = None,
+    alert_posts: int | None = None,
+    watch: Mapping[str, str | Iterable[str]] | None = None,
     follow: bool = False,
     resume: bool = False,
     allowed_lateness: Duration | None = None,
@@ -74,6 +76,10 @@ def stream(
     options = dict(locals())
     del options["data"], options["stop"], options["on_topics"]
     options |= {name: _written(options[name]) for name in _DURATIONS}
+    options["watch"] = [
+        f"{name}={words if isinstance(words, str) else ', '.join(words)}"
+        for name, words in (watch or {}).items()
+    ] or None
     run = partial(pipelines.stream.run, stop=stop, on_topics=on_topics)
     return call(pipelines.stream.build_parser(), run, data, options, StreamResult)
 

@@ -31,7 +31,7 @@ _STREAM_DATASETS = schemas.STREAM_DATASETS | {
     "assignments": schemas.stream_assignments(False),
     "rejected": schemas.REJECTED,
 }
-_NOT_IN_FORMAT_1 = ("stories", "timeline", "slots")
+_NOT_IN_FORMAT_1 = ("stories", "timeline", "slots", "alerts", "watches")
 # pandas would turn integers with nulls into floats, which cannot hold every topic id.
 _EXACT_IDS = {
     "index_columns": [],
@@ -125,6 +125,8 @@ class StreamResult(Result):
             it `began`, had its `peak` and `ended`, and its `size` in posts.
         timeline: each story's `posts` in each slot in which it had any.
         slots: the clustered `posts` of each slot, and those left out. Its rows add up.
+        alerts: a row for each time that a story broke or a watched narrative surged.
+        watches: the `posts` of each `watch` in each slot. Its rows add up.
         merges: a row for each time that a topic became part of another: the `time`, its
             `topic_id`, and the topic that it was `merged_into`.
 
@@ -138,6 +140,8 @@ class StreamResult(Result):
     stories: pa.Table
     timeline: pa.Table
     slots: pa.Table
+    alerts: pa.Table
+    watches: pa.Table
     merges: pa.Table
 
 
@@ -182,12 +186,12 @@ def open_run(folder: Location) -> StreamResult | CorpusResult:
         return CorpusResult(**shared, **{name: _read(path, name) for name in datasets})
     tables = {}
     # Merges are read last, so that they cover every id of a run that is still writing.
-    for name in ("assignments", "slots", "timeline", "topics", "stories", "rejected", "merges"):
+    for name in ("assignments", "topics", *_NOT_IN_FORMAT_1, "rejected", "merges"):
         schema = _STREAM_DATASETS[name]
         may_be_absent = manifest.status != "finished" or name in _NOT_IN_FORMAT_1
         is_absent = may_be_absent and not part_paths(path, name)
         tables[name] = schema.empty_table() if is_absent else read_dataset(path, name)
-    for name in ("assignments", "timeline", "topics"):
+    for name in ("assignments", "timeline", "topics", "alerts"):
         tables[name] = with_final_ids(tables[name], tables["merges"])
     tables["timeline"] = summed_timeline(tables["timeline"])
     tables["stories"] = tables["stories"].sort_by(

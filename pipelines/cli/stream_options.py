@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from pipelines.cli.options import PipelineParser, number, whole_number
-from stateful.settings import PRESETS
+from stateful.settings import ALERT_POSTS, PRESETS
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3_600, "d": 86_400, "w": 604_800}
 _LONGEST_SECONDS = 100 * 365 * 86_400
@@ -22,6 +22,16 @@ def duration(text: str) -> float:
     if seconds > _LONGEST_SECONDS:
         raise argparse.ArgumentTypeError(f"{text!r} is longer than 100 years")
     return float(seconds)
+
+
+def watch(text: str) -> tuple[str, str]:
+    """A name and its words. With no name, the words serve as one."""
+    name, has_name, words = (
+        part.strip() for part in text.encode(errors="replace").decode().partition("=")
+    )
+    if not name or (has_name and not words):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a name and words, such as 5g=5G,mast")
+    return name, words or name
 
 
 def build_parser() -> PipelineParser:
@@ -68,6 +78,19 @@ def build_parser() -> PipelineParser:
     )
     option(agents, whole_number(1, 100), "N")(
         "--init-agent-cap", "posts dealt to each (default: 2)"
+    )
+
+    alerts = parser.add_argument_group("alerts")
+    option(alerts, whole_number(2, 10_000), "N")(
+        "--alert-posts",
+        f"how many of about the last 500 posts an alert needs (default: {ALERT_POSTS})",
+    )
+    alerts.add_argument(
+        "--watch",
+        type=watch,
+        action="append",
+        metavar="NAME=WORDS",
+        help="count a narrative, such as masks='mask, face covering', and alert on a surge",
     )
 
     live = parser.add_argument_group("live feeds (--input - reads a pipe) and scale")

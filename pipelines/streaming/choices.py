@@ -41,6 +41,11 @@ class Choices:
             for name, value in values.items()
             if value is not None and value is not False
         }
+        if options.alert_posts:
+            given["alert_posts"] = options.alert_posts
+        for name, words in options.watch or ():
+            watches = given.setdefault("watch", {})
+            watches[name] = f"{watches[name]}, {words}" if name in watches else words
         if options.stopwords:
             from transforms.text import text_options
 
@@ -76,7 +81,8 @@ class Choices:
     def plan(self) -> "Plan":
         from stateful.plan import Plan
 
-        given = self._some(["key_field", "reset_every", "with_terms"])
+        given = self._some(["key_field", "reset_every", "with_terms", "alert_posts"])
+        given["watches"] = tuple(self.given.get("watch", {}).items())
         return Plan(self.settings, self.text, kept=tuple(self.reading.kept.values()), **given)
 
     def with_timeslot(self, seconds: float) -> "Choices":
@@ -85,7 +91,13 @@ class Choices:
     def resuming(self, stored: "Choices") -> "Choices":
         """The stored choices, with those of these that only say how to read the new input."""
         given = {name: value for name, value in self.given.items() if name != "text_rules"}
-        merged = Choices(stored.given | given)
+        watches, earlier = given.pop("watch", {}), stored.given.get("watch", {})
+        if changed := [
+            name for name in earlier if watches.get(name, earlier[name]) != earlier[name]
+        ]:
+            raise UserError(f"--watch {changed[0]} has other words in this run. Give a new name.")
+        merged = Choices(stored.given | given | ({"watch": earlier | watches} if watches else {}))
+        given.pop("alert_posts", None)
         if not stored.has_timeslot:  # it was stopped before it had chosen one, or done anything
             return merged
         for name, value in given.items():
@@ -104,6 +116,8 @@ class Choices:
             **method,
             "self_tuned": [name for name, value in method.items() if value is None],
             **{name: self.given.get(name) for name in ("preset", "reset_every", *_READING)},
+            "alert_posts": plan.alert_posts,
+            "watch": dict(plan.watches),
             "with_terms": plan.with_terms,
             "allowed_lateness": self.lateness / 1e6,
             "text": plan.text.as_json(),

@@ -69,9 +69,8 @@ class Engine:
             times = held.posts["time"][first : first + room]
             agents.assign_until(first + bisect_left(times, self._next_due()))
             self.now = int(held.posts["time"][agents.end - 1])
-            if stories:
-                stories.place(held, first, agents.end)
-                self._review_if_waiting(1, final)
+            self.books.place(first, agents.end, final)
+            self._review_if_waiting(1, final)
             if not agents.settings.comm_int and agents.arrivals >= agents.tuning.exchange_posts:
                 self._boundary(final, exchange=True, closes=False)
 
@@ -141,5 +140,7 @@ class Engine:
         agents, stories = self.agents, self.books.stories
         if stories and self._unreviewed() >= max(1, share * stories.review_posts):
             settled = agents.held.position(self.slot.settled) if self.slot else agents.end
-            merges = stories.review(agents.held, settled, agents.end, agents.scratch)
+            merges = stories.review(
+                agents.held, settled, agents.end, agents.scratch, self.books.alert_posts
+            )
             self.books.note_merges(merges, self.now, final)

@@ -18,6 +18,7 @@ POST = np.dtype(
         ("time", np.int64),  # when it was clustered: its date, unless it came late or early
         ("date", np.int64),
         ("author", np.int64),  # a hash, or 0
+        ("watched", np.int64),  # a bit for each watch whose words it has
         ("agent", np.int64),  # the row of the agent that holds it
         ("agent_id", np.int64),  # this and `born` are of the last agent that held it
         ("born", np.int64),
@@ -48,7 +49,7 @@ class HeldPosts:
         return bisect_left(self.posts["serial"], serial)
 
     def append(self, bags: Bags, **columns: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Take posts with their `time`, `date` and `author`, and return their serials."""
+        """Take posts with some of their fields, and return their serials."""
         posts = np.zeros(len(bags.offsets) - 1, POST)
         posts["serial"] = serials = self.total + np.arange(len(posts))
         posts["agent"], posts["story"] = NO_AGENT, NO_STORY

@@ -14,6 +14,7 @@ NONE = -1
 _MOST_OVERLAP = 0.5  # the share of two examples' terms that both may have
 _CANDIDATES = 200
 _SPARE_KEYWORDS = 4  # two terms may be written alike
+_KEYWORD_SHARE = 0.1
 _FORMS = 16  # ways to write one keyword that are counted
 
 
@@ -29,6 +30,25 @@ def strongest_terms(vectors: Bags, weights: NDArray[np.float64], count: int) -> 
     best = strongest(vectors.offsets, weights, count + _SPARE_KEYWORDS)
     terms = np.where(best >= 0, vectors.entries["term"][best].astype(np.int64), NONE)
     return Keywords(terms, weights[best])
+
+
+def divergences(
+    vectors: Bags, votes: NDArray[np.float64], log_rarities: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """What each term adds, in nats a post, to its story's divergence from the background.
+
+    `log_rarities` has one for each of the vectors' entries.
+    """
+    counts, lengths = vectors.entries["count"].astype(np.float64), np.diff(vectors.offsets)
+    totals = np.repeat(np.add.reduceat(counts, vectors.offsets[:-1]), lengths)
+    gains = np.logaddexp(0, np.log(counts / totals) + log_rarities)
+    posts = np.repeat(votes, lengths)
+    # What few of many posts have is chance, or a misspelling.
+    least = np.minimum(
+        _KEYWORD_SHARE * posts,
+        np.repeat(np.maximum.reduceat(counts, vectors.offsets[:-1]), lengths),
+    )
+    return (counts >= least) * counts / posts * gains
 
 
 @kernel

@@ -189,6 +189,9 @@ def _move(model: StoryModel, entries: NDArray[np.void], post: np.record, row: in
     parent.size -= 1
     parent.rate -= 1
     parent.terms -= len(entries)
+    heat = min(parent.heat, model.totals[0].post_heat)
+    parent.heat -= heat
+    child.heat += heat
     child.size += 1
     child.rate += 1
     child.terms += len(entries)

@@ -4,6 +4,7 @@ Agents have a short memory and a wide radius: they find what is breaking, but ta
 drift. A story takes a post only if it explains the post far better than the background does.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -25,6 +26,7 @@ from stateful.stories.model import (
 )
 from stateful.stories.placing import place
 from stateful.stories.reviewing import Workspace, age, learn, merge_twins
+from stateful.stories.surges import LULL_SHARE
 
 REVIEW_POSTS = 1_000
 FIRST_REVIEW_POSTS = 100  # from here reviews come as the stream doubles, since it teaches most then
@@ -55,14 +57,13 @@ class Mixture:
     model: StoryModel = field(default_factory=_empty_model)
     unreviewed: int = 0
     reviewed_posts: int = 0
-    streaks: list[list[int]] = field(
-        default_factory=list
-    )  # a ubiquitous term, and its posts in a row
+    # A ubiquitous term, and its posts in a row.
+    streaks: list[list[int]] = field(default_factory=list)
 
     @classmethod
     def start(cls, first_id: int, first_serial: int = 0) -> Self:
         mixture = cls(unreviewed=first_serial)
-        mixture.model.totals["next_id"] = first_id
+        mixture.model.totals["next_id"], mixture.model.totals["post_heat"] = first_id, 1
         return mixture
 
     @property
@@ -74,10 +75,13 @@ class Mixture:
         """The ids of the stories that may yet get posts."""
         return self.model.stories["id"][self.model.stories["size"] > 0]
 
-    def log_rarities(self) -> NDArray[np.float64]:
-        """ln(1 / its share of the background) for each term, and last for any other."""
+    def log_rarities(self, terms: NDArray[np.uint32] | None = None) -> NDArray[np.float64]:
+        """ln(1 / its share of the background) for some terms, or for all and then any other."""
+        background = self.model.background
         total = self.model.totals[0]["mass"] + constants.BACKGROUND_PRIOR
-        return np.log(total / (np.append(self.model.background, 0) + 1))
+        return np.log(
+            total / ((np.append(background, 0) if terms is None else background[terms]) + 1)
+        )
 
     def make_room(self, terms: int) -> None:
         self.model = self.model._replace(
@@ -85,13 +89,23 @@ class Mixture:
             background=grown(self.model.background, terms),
         )
 
-    def place(self, held: HeldPosts, start: int, end: int) -> None:
-        """Give the posts of a span, which their agents already hold, their stories."""
+    def place(self, held: HeldPosts, start: int, end: int, alert_posts: int) -> Iterator[int]:
+        """Give the posts of a span, which their agents already hold, their stories.
+
+        Yield the position of each with which its story breaks.
+        """
         self._add_rows(end - start)
-        self._place(held, start, end)
+        while (start := self._place(held, start, end, alert_posts)) < end:
+            yield start
+            start += 1
 
     def review(
-        self, held: HeldPosts, settled: int, end: int, scratch: NDArray[np.float32]
+        self,
+        held: HeldPosts,
+        settled: int,
+        end: int,
+        scratch: NDArray[np.float32],
+        alert_posts: int,
     ) -> NDArray[np.int64]:
         """Learn from the unreviewed posts before position `end`. Return (id, merged into) in order.
 
@@ -101,7 +115,7 @@ class Mixture:
         posts = held.posts[start:end]
         # The first posts of a story came before there was a story to join.
         alone = posts["topic"].copy()
-        self._place(held, start, end)
+        self._place(held, start, end, alert_posts)
         moves = np.column_stack([alone, posts["topic"]])[alone != posts["topic"]]
 
         rows, groups, news = self._by_story(held, start, end, scratch)
@@ -118,7 +132,8 @@ class Mixture:
         merged = np.empty((len(rows), 2), np.int64)
         merged = merged[: merge_twins(model, rows, len(posts), work, merged)]
 
-        age(model, 0.5 ** (len(posts) / constants.HALF_LIFE_POSTS), self._weakest())
+        kept_rate = 0.5 ** (len(posts) / constants.HALF_LIFE_POSTS)
+        age(model, kept_rate, self._weakest(), LULL_SHARE * alert_posts)
         self._count_reviewed(len(posts))
         return np.concatenate([moves, merged])
 
@@ -181,9 +196,9 @@ class Mixture:
         lengths = stories["signed_terms"] * (stories["size"] > 0)
         return np.arange(SIGNATURE_TERMS) < lengths[:, None]
 
-    def _place(self, held: HeldPosts, start: int, end: int) -> None:
+    def _place(self, held: HeldPosts, start: int, end: int, alert_posts: int) -> int:
         met = np.empty(len(self.model.stories) + 1, np.int64)
-        place(self.model, held.bags, held.posts, (start, end), met)
+        return place(self.model, held.bags, held.posts, (start, end), met, alert_posts)
 
     def _add_rows(self, count: int) -> None:
         """Make sure that so many are unused."""
@@ -216,7 +231,9 @@ class Mixture:
         halvings = self.reviewed_posts // BACKGROUND_HALF_LIFE_POSTS
         self.unreviewed += count
         self.reviewed_posts += count
+        self.model.totals["background_posts"] += count
         if self.reviewed_posts // BACKGROUND_HALF_LIFE_POSTS > halvings:
+            self.model.totals["background_posts"] /= 2
             background = self.model.background
             background /= 2
             background[background < 1] = 0  # which bounds the vocabulary

@@ -31,8 +31,9 @@ SETTLED_POSTS = 4  # a story of fewer has no signature worth holding a post to
 
 STORY = np.dtype(
     [(name, np.int64) for name in ("id", "agent")]  # the agent of its latest post
-    + [(name, np.float64) for name in ("odds", "per_term", "pull", "rate")]
+    + [(name, np.float64) for name in ("odds", "per_term", "pull", "rate", "heat")]
     + [(name, np.int32) for name in ("size", "terms", "signed_terms", "signed_size")]
+    + [("alert_size", np.int64)]  # the size from which it may raise an alert
 )
 # The weights of a signature have a norm of 1. A term that a story has from the one that it
 # branched from has the weight 0: it helps to attract a post, but is not what the story is about.
@@ -40,7 +41,13 @@ SIGNATURE = np.dtype([("term", np.uint32), ("count", np.float32), ("weight", np.
 # A term's postings are in order of count, highest first. A count of 0 is an unused place.
 STORY_POSTING = np.dtype([("story", np.uint16), ("count", np.uint16)])
 MOST_COUNT = np.iinfo(np.uint16).max
-MODEL_TOTALS = np.dtype([("next_id", np.int64), ("unused", np.int64), ("mass", np.float64)])
+MODEL_TOTALS = np.dtype(
+    [(name, np.int64) for name in ("next_id", "unused", "last_time")]
+    + [(name, np.float64) for name in ("mass", "background_posts", "heat", "post_heat")]
+)
+# `heat` counts recent posts, as in surges.py. In place of all fading at each post, a new post's
+# `post_heat` grows, until a review brings it back to 1.
+ANNOUNCED = 2**62  # as an `alert_size`
 
 
 class StoryModel(NamedTuple):
@@ -67,7 +74,7 @@ def found_story(model: StoryModel) -> int:
     totals.unused -= 1
     story = model.stories[model.unused[totals.unused]]
     story.id, story.odds, story.rate = totals.next_id, 1, 0
-    story.terms = story.signed_terms = story.signed_size = 0
+    story.heat = story.terms = story.signed_terms = story.signed_size = story.alert_size = 0
     totals.next_id += 1
     return model.unused[totals.unused]
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from stateful.memory.bags import Bags
 from stateful.memory.held import NO_STORY
 from stateful.stories.model import (
+    ANNOUNCED,
     JOINING_ODDS,
     LEAST_LIKENESS,
     LEAST_RATIO,
@@ -24,10 +25,12 @@ from stateful.stories.model import (
     remove_posting,
     set_posting,
 )
+from stateful.stories.surges import RECENT_SPAN, fading, is_surge, least_posts
 from transforms.compiled import inner_kernel, lean_kernel
 
 # A signature can explain only so much of a long text, whose other terms must not count against it.
 _MOST_TERMS = 2 * SIGNATURE_TERMS
+_OWN_WORD_SHARE = 0.5
 
 
 @lean_kernel
@@ -37,12 +40,14 @@ def place(
     posts: NDArray[np.void],
     span: tuple[int, int],
     met: NDArray[np.int64],
-) -> None:
+    alert_posts: int,
+) -> int:
     """Place the posts of a span in turn. One that was placed before moves only if it is alone.
 
+    Stop at a new post with which its story breaks, and return its position, or else the span's end.
     Every story's `odds` is 1 before and after. `met` has room for every story.
     """
-    stories = model.stories
+    stories, totals = model.stories, model.totals[0]
     for number in range(*span):
         post, entries = posts[number], bags.entries[bags.offsets[number] : bags.offsets[number + 1]]
         own = post.story
@@ -58,6 +63,43 @@ def place(
         elif row == NO_STORY:
             row = found_story(model)
         _join(model, entries, post, row)
+        if abs(post.time - post.date) > RECENT_SPAN:
+            continue
+        if own != NO_STORY:
+            stories[row].heat += stories[own].heat
+            continue
+        totals.post_heat /= fading(post.time - totals.last_time)
+        totals.last_time = post.time
+        totals.heat += totals.post_heat
+        stories[row].heat += totals.post_heat
+        if stories[row].size >= stories[row].alert_size and _breaks(
+            model, entries, row, alert_posts
+        ):
+            return number
+    return span[1]
+
+
+@inner_kernel
+def _breaks(model: StoryModel, entries: NDArray[np.void], row: int, alert_posts: int) -> bool:
+    """Whether a story has many recent posts, and a word of most that used to be far rarer."""
+    story, totals = model.stories[row], model.totals[0]
+    posts, recent = story.heat / totals.post_heat, totals.heat / totals.post_heat
+    if posts < alert_posts:
+        return False
+    breaks, is_reviewed = False, 2 * story.signed_size >= story.size
+    for entry in entries:
+        place = find_posting(model, entry.term, row)
+        if place < 0 or model.postings[entry.term, place].count < _OWN_WORD_SHARE * story.size:
+            continue
+        # If a story that is in the news has the same word, a review may yet find the two one.
+        first = model.postings[entry.term, 0]
+        other = model.stories[first.story]
+        is_news = other.alert_size == ANNOUNCED and other.heat >= story.heat
+        if is_news and not is_reviewed and first.count >= _OWN_WORD_SHARE * other.size:
+            return False
+        expected = recent * (model.background[entry.term] + 1) / (totals.background_posts + 1)
+        breaks |= is_surge(posts, expected, least_posts(alert_posts, recent))
+    return breaks
 
 
 @inner_kernel

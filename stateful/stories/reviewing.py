@@ -92,6 +92,8 @@ def merge_twins(
         kept.size += gone.size
         kept.terms += gone.terms
         kept.rate += gone.rate
+        kept.heat += gone.heat
+        kept.alert_size = max(kept.alert_size, gone.alert_size)
         for at in range(gone.signed_terms):
             signed = model.signatures[gone_row, at]
             work.terms[at], work.counts[signed.term] = signed.term, signed.count
@@ -101,8 +103,11 @@ def merge_twins(
 
 
 @lean_kernel
-def age(model: StoryModel, kept_rate: float, ended: NDArray[np.int64]) -> None:
-    """Lower every rate, forget the stories of some rows, and stack the unused rows."""
+def age(model: StoryModel, kept_rate: float, ended: NDArray[np.int64], lull: float) -> None:
+    """Lower every rate, forget the stories of some rows, and stack the unused rows.
+
+    A story whose heat is below `lull` may raise an alert again.
+    """
     totals = model.totals[0]
     for row in ended:
         _forget(model, row)
@@ -111,10 +116,14 @@ def age(model: StoryModel, kept_rate: float, ended: NDArray[np.int64]) -> None:
         story = model.stories[row]
         if story.size:
             story.rate *= kept_rate
+            story.heat /= totals.post_heat
+            story.alert_size *= story.heat >= lull
             refresh(story)
         else:
             model.unused[totals.unused] = row
             totals.unused += 1
+    totals.heat /= totals.post_heat
+    totals.post_heat = 1
 
 
 @lean_kernel

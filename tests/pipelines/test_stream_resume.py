@@ -197,3 +197,17 @@ def test_a_run_of_format_1_resumes(name, tmp_path):
     else:
         assert max(old) < min(new)
         assert old & {row["agent_id"] for row in found["assignments"][40:]}
+
+
+def test_a_resumed_run_may_add_a_watch_but_not_redefine_one(tmp_path, capsys):
+    folder, later = tmp_path / "out", write(tmp_path / "2.jsonl", POSTS[700:])
+    run(write(tmp_path / "1.jsonl", POSTS[:700]), folder, *SLOT, "--watch", "rail=Trains")
+    assert command(later, folder, "--resume", "--watch", "rail=bus") == 2
+    assert "--watch rail has other words" in capsys.readouterr().err
+    found = run(later, folder, "--resume", "--watch", "whale", "--alert-posts", 5)
+    counts = Counter()
+    for row in found["watches"]:
+        counts[row["watch"]] += row["posts"]
+    whole = topictide.stream(write(tmp_path / "all.jsonl", POSTS), watch={"rail": ["trains"]})
+    assert counts["rail"] == sum(whole.watches["posts"].to_pylist()) > 0
+    assert counts["whale"] == sum("whale" in post["text"].lower() for post in POSTS[700:]) > 0

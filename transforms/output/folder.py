@@ -23,7 +23,7 @@ SCRATCH = "_scratch"  # what workers hand to each other during a run
 _LOCK = ".lock"
 _DATASETS: tuple[str, ...] = ("topics", "assignments", "itemsets", "merges", "rejected")
 _DATASETS += ("topic_words", "comparison", "shares", "timeline", "stories")
-_DATASETS += ("slots", "words", "subtopics")
+_DATASETS += ("slots", "words", "subtopics", "alerts", "watches")
 _WRITTEN_BY_A_RUN = re.compile(
     rf"({'|'.join(_DATASETS)})/part-[^/]+\.parquet|{re.escape(MANIFEST)}|{re.escape(REPORT)}"
     rf"|{MODEL}/(model\.json|arrays\.npz)|({CHECKPOINTS}|{SCRATCH})/.+"

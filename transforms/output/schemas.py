@@ -155,6 +155,22 @@ STORIES = pa.schema(
 TIMELINE = pa.schema(
     {"topic_id": pa.int64(), "slot_start": TIME, "posts": pa.int64(), "key": pa.string()}
 )
+ALERTS = pa.schema(
+    {
+        "id": pa.string(),
+        "time": TIME,
+        "topic_id": pa.int64(),
+        "watch": pa.string(),
+        "label": pa.string(),
+        "headline": pa.string(),
+        "keywords": STRINGS,
+        "size": pa.int64(),
+        "key": pa.string(),
+    }
+)
+WATCHES = pa.schema(
+    {"watch": pa.string(), "slot_start": TIME, "posts": pa.int64(), "key": pa.string()}
+)
 LEFT_OUT = ("empty", "duplicate")
 SLOTS = pa.schema(
     {"slot_start": TIME, "posts": pa.int64()}
@@ -178,6 +194,8 @@ STREAM_DATASETS = {
     "slots": SLOTS,
     "words": WORDS,
     "timeline": TIMELINE,
+    "watches": WATCHES,
+    "alerts": ALERTS,
     "stories": STORIES,
     "topics": STREAM_TOPICS,
 }

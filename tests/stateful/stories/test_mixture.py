@@ -38,8 +38,8 @@ def fast(posts, lengths):
     stories.make_room(TERMS)
     merges, start = [], 0
     for length in lengths:
-        stories.place(held, start, start + length)
-        merges += map(tuple, stories.review(held, start, start + length, scratch).tolist())
+        list(stories.place(held, start, start + length, 10))
+        merges += map(tuple, stories.review(held, start, start + length, scratch, 10).tolist())
         start += length
     assert not scratch.any()
     return held.posts["topic"].tolist(), merges, stories
