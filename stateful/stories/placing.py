@@ -73,19 +73,24 @@ def place(
         totals.heat += totals.post_heat
         stories[row].heat += totals.post_heat
         if stories[row].size >= stories[row].alert_size and _breaks(
-            model, entries, row, alert_posts
+            model, entries, post, alert_posts
         ):
             return number
     return span[1]
 
 
 @inner_kernel
-def _breaks(model: StoryModel, entries: NDArray[np.void], row: int, alert_posts: int) -> bool:
+def _breaks(
+    model: StoryModel, entries: NDArray[np.void], post: np.record, alert_posts: int
+) -> bool:
     """Whether a story has many recent posts, and a word of most that used to be far rarer."""
+    row = post.story
     story, totals = model.stories[row], model.totals[0]
     posts, recent = story.heat / totals.post_heat, totals.heat / totals.post_heat
     if posts < alert_posts:
         return False
+    # A subject that has had a story from the start has left little in the background.
+    own_share = (story.size - posts) / max(post.serial - recent, 1)
     breaks, is_reviewed = False, 2 * story.signed_size >= story.size
     for entry in entries:
         place = find_posting(model, entry.term, row)
@@ -97,8 +102,8 @@ def _breaks(model: StoryModel, entries: NDArray[np.void], row: int, alert_posts:
         is_news = other.alert_size == ANNOUNCED and other.heat >= story.heat
         if is_news and not is_reviewed and first.count >= _OWN_WORD_SHARE * other.size:
             return False
-        expected = recent * (model.background[entry.term] + 1) / (totals.background_posts + 1)
-        breaks |= is_surge(posts, expected, least_posts(alert_posts, recent))
+        share = (model.background[entry.term] + 1) / (totals.background_posts + 1)
+        breaks |= is_surge(posts, recent * max(share, own_share), least_posts(alert_posts, recent))
     return breaks
 
 

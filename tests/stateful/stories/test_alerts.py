@@ -50,9 +50,8 @@ def test_a_story_is_announced_once_and_early_without_waiting_for_its_slot():
     assert (early["alerts"], early["assignments"]) == ([alert], [])
     assert set(alert["keywords"][:5]) == set(FLOOD.split())
     assert 10 <= alert["size"] <= 15
-    assert final_ids(found, "alerts") == [
-        max(found["stories"], key=lambda s: s["size"])["topic_id"]
-    ]
+    (story,) = (story for story in found["stories"] if "flood" in story["keywords"])
+    assert final_ids(found, "alerts") == [story["topic_id"]]
 
 
 @pytest.mark.parametrize(("lull", "count"), [(500, 1), (5_000, 2)])
