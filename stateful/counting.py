@@ -12,12 +12,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from stateful.memory.bags import Bags, Groups, group_posts
+from stateful.memory.bags import Bags, Groups
 from stateful.memory.held import joined
 from stateful.memory.vocabulary import Vocabulary
 from stateful.rows import CLUSTERED, DUPLICATE, EMPTY
 from transforms.compiled import lean_kernel
-from transforms.numbering import Numbering, scrambled
 from transforms.output import schemas
 
 # Posts that were left out wait here, to be counted with the next clustered post, which has this
@@ -78,42 +77,49 @@ class SlotCounts(NamedTuple):
         if not sizes.any():
             return {}, left_out
         starts = np.concatenate([lot["date"] for lot in lots]) // self.span * self.span
-        cells = scrambled(starts, np.repeat(np.arange(len(lots)), sizes))
-        rows, firsts = Numbering(room=len(lots)).number(cells)
-        groups = group_posts(np.arange(len(rows)), rows.astype(np.int64), len(firsts))
+        lot_of = np.repeat(np.arange(len(lots)), sizes)
+        order = np.lexsort((starts, lot_of))  # only late or early posts move
+        is_first = np.ones(len(order) + 1, np.bool_)
+        is_first[1:-1] = (np.diff(starts.take(order)) != 0) | (lot_of[1:] != lot_of[:-1])
+        groups = Groups(np.flatnonzero(is_first), order)
+        shared = self._shared_columns(starts[order[groups.offsets[:-1]]])
 
         first_serial = next(lot["serial"][0] for lot in lots if len(lot))
-        due = left_out[: np.searchsorted(left_out["serial"], first_serial + len(rows))]
-        counts = {"posts": np.diff(groups.offsets)}
-        for reason in schemas.LEFT_OUT:
-            counts[reason] = np.zeros(len(firsts), np.int64)
-            np.add.at(counts[reason], rows[due["serial"] - first_serial], due[reason])
+        due = left_out[: np.searchsorted(left_out["serial"], first_serial + len(order))]
+        counts = np.zeros((1 + len(schemas.LEFT_OUT), len(groups.offsets) - 1), np.int64)
+        counts[0] = np.diff(groups.offsets)
+        if len(due):
+            rows = np.empty_like(order)
+            rows[order] = np.cumsum(is_first[:-1]) - 1
+            for own, reason in zip(counts[1:], schemas.LEFT_OUT, strict=True):
+                np.add.at(own, rows[due["serial"] - first_serial], due[reason])
         tables = {
-            "slots": self._table(starts[firsts], counts, schemas.SLOTS),
-            "words": self._words(starts[firsts], groups, sources, sizes),
+            "slots": _table(shared, list(map(pa.array, counts)), schemas.SLOTS),
+            "words": _table(shared, self._words(groups, sources, sizes), schemas.WORDS),
         }
         return tables, left_out[len(due) :]
 
     def of_last(self, left_out: NDArray[np.void]) -> pa.Table:
         """The row of `slots/` for those that no clustered post followed."""
-        counts = {"posts": [0]} | {reason: left_out[reason] for reason in schemas.LEFT_OUT}
-        return self._table(left_out["time"] // self.span * self.span, counts, schemas.SLOTS)
+        counts = [pa.array([0]), *(pa.array(left_out[reason]) for reason in schemas.LEFT_OUT)]
+        shared = self._shared_columns(left_out["time"] // self.span * self.span)
+        return _table(shared, counts, schemas.SLOTS)
+
+    def _shared_columns(self, starts: NDArray[np.int64]) -> tuple[pa.Array, pa.Array]:
+        return pa.array(starts).view(schemas.TIME), pa.array([self.key] * len(starts), pa.string())
 
     def _words(
-        self,
-        starts: NDArray[np.int64],
-        groups: Groups,
-        sources: Sequence[SettledBags],
-        sizes: NDArray[np.int64],
-    ) -> pa.Table:
-        vocabulary, tables, lot = self.vocabulary, [], 0
-        ends, tally = np.cumsum(sizes), np.zeros(len(self.vocabulary.words), np.int32)
+        self, groups: Groups, sources: Sequence[SettledBags], sizes: NDArray[np.int64]
+    ) -> list[pa.Array]:
+        vocabulary, found, lot = self.vocabulary, [], 0
+        ends, tally = np.cumsum(sizes), np.zeros(len(vocabulary.words), np.int32)
+        offsets = np.zeros(len(groups.offsets), np.int32)
         # Lots follow each other in the same bags, except where a crowded slot was thinned out.
         for _, run in groupby(sources, lambda source: id(source.bags)):
             *others, (bags, end) = run
             first, lot = ends[lot] - sizes[lot], lot + len(others) + 1
             last = ends[lot - 1]
-            low, high = np.searchsorted(groups.offsets, [first, last])
+            low, high = groups.offsets.searchsorted([first, last])
             own = Groups(groups.offsets[low : high + 1], groups.members + (end - last))
             room = 1 + bags.offsets[end] - bags.offsets[end - (last - first)]
             counts = _WordCounts(
@@ -122,21 +128,18 @@ class SlotCounts(NamedTuple):
                 np.empty(room, np.int32),
             )
             _count_words(bags, own, tally, counts)
-            words = counts.words[: counts.offsets[-1]]
-            values = {
-                "words": vocabulary.words.take(words),
-                "terms": vocabulary.term_hashes.take(vocabulary.term_of_word.take(words)),
-                "posts": counts.posts[: len(words)].copy(),
-            }
-            lists = {n: pa.ListArray.from_arrays(counts.offsets, v) for n, v in values.items()}
-            tables.append(self._table(starts[low:high], lists, schemas.WORDS))
-        return pa.concat_tables(tables)
+            offsets[low : high + 1] = offsets[low] + counts.offsets
+            found.append((counts.words[: counts.offsets[-1]], counts.posts[: counts.offsets[-1]]))
+        words, posts = map(np.concatenate, zip(*found, strict=True))
+        terms = vocabulary.term_hashes.take(vocabulary.term_of_word.take(words))
+        values = vocabulary.words.take(pa.array(words)), pa.array(terms), pa.array(posts)
+        bounds = pa.array(offsets)
+        return [pa.ListArray.from_arrays(bounds, own) for own in values]
 
-    def _table(
-        self, starts: NDArray[np.int64], columns: dict[str, pa.Array], schema: pa.Schema
-    ) -> pa.Table:
-        keys = pa.repeat(pa.scalar(self.key, pa.string()), len(starts))
-        return pa.table(columns | {"slot_start": starts, "key": keys}, schema)
+
+def _table(shared: tuple[pa.Array, pa.Array], own: list[pa.Array], schema: pa.Schema) -> pa.Table:
+    """`slot_start` is the first column of both datasets, and `key` the last."""
+    return pa.Table.from_arrays([shared[0], *own, shared[1]], schema=schema)
 
 
 @lean_kernel

@@ -133,10 +133,8 @@ def _labels(folder: str, manifest: Manifest, merges: pa.Table) -> pa.Table:
     columns = ["topic_id", "label"]
     if manifest.pipeline != "stream":
         return read_dataset(folder, "topics", columns)
-    parts = list(read_parts(folder, "stories", columns))
-    if not parts:
-        slots = read_dataset(folder, "topics", [*columns, "score"])
-        parts = [slots.sort_by([("score", "descending")]).select(columns)]
+    ranked = read_dataset(folder, "topics", [*columns, "score"]).sort_by([("score", "descending")])
+    parts = [*read_parts(folder, "stories", columns), ranked.select(columns)]
     return with_final_ids(pa.concat_tables(parts), merges)
 
 

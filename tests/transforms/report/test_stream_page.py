@@ -23,6 +23,7 @@ from tests.transforms.report.runs import (
 )
 from transforms.export.csv_file import write_csv
 from transforms.output.schemas import STRINGS, TIME
+from transforms.report import write_report
 
 FIRE, FLOOD, QUAKE, SMOKE = (2**62 + n for n in range(4))
 ALERTS = pa.schema(
@@ -316,7 +317,11 @@ def test_a_run_of_format_1_gets_stories_and_true_counts(chromium, tmp_path):
     write_posts(tmp_path, [(s, 1 + s % 2, "Mill fire fires", None) for s in (0, 0, 1, 1, 1, 2)])
     topics = [topic_row(1, 2, "mill fire", size=3, slot_posts=3)]
     folder = stream_run(tmp_path, topics, [{"time": at(1), "topic_id": 2, "merged_into": 1}])
+    write_report(folder)
+    chromium.open(Path(folder, "report.html"))
+    assert "only top topics are counted" in chromium.text("#chart-notes")
     chromium.open(page(folder), "q=fire")
+    assert not chromium.text("#chart-notes")
     assert chromium.text("#found") == "6 posts with “fire”"
     cells = chromium.texts("#story-rows :is(.told b, .date, .number)")
     assert cells == ["mill, fire", "13:00", "13:10", "13:20", "6"]

@@ -5,6 +5,7 @@ import math
 from transforms.output.manifest import Manifest
 from transforms.report.stream import alerts, ranked, stories
 from transforms.report.stream.periods import describe_periods, find_periods
+from transforms.report.stream.recounting import first_counted_slot
 from transforms.report.stream.rows import RunRows
 from transforms.report.stream.words import describe_words
 from transforms.text import TextOptions
@@ -26,9 +27,12 @@ def describe_stream(rows: RunRows, manifest: Manifest, detail: float) -> dict[st
     told, has_stories = stories.choose_stories(
         rows, entries, raised, math.ceil(stories.MAX_STORIES * detail)
     )
+    counted = first_counted_slot(rows)
+    end = int(periods.starts[-1]) + periods.length
     return {
         **describe_periods(rows, periods),
         "isComplete": has_entries and has_stories,
+        "uncountedUntil": counted and min(counted, end) // 1000,
         "isOfOneKey": rows.scope.key is not None,
         "stories": stories.describe_stories(rows, periods, told, detail),
         "entries": ranked.describe_entries(entries, periods, told, detail),

@@ -12,10 +12,16 @@ from transforms.text import TextOptions, tokenize
 _CELL = ["slot_start", "key"]
 
 
-def add_recounts(rows: RunRows, text: TextOptions) -> None:
-    """Give `rows` the counts of the slots before its first one in `slots/`, if there are any."""
+def first_counted_slot(rows: RunRows) -> int | None:
+    """Where `slots/` begins, which may be never, if `topics/` has earlier slots."""
     counted, ranked = (_first_slot(rows, dataset) for dataset in ("slots", "topics"))
-    if counted <= ranked:
+    return counted if ranked < counted else None
+
+
+def add_recounts(rows: RunRows, text: TextOptions) -> None:
+    """Give `rows` the counts of the slots from before format 2, if it has any."""
+    counted = first_counted_slot(rows)
+    if counted is None:
         return
     recounts: dict[str, list[pa.Table]] = {"slots": [], "timeline": [], "words": []}
     columns = ["text", "created_at", "key", "topic_id", "reason"]

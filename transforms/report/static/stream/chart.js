@@ -65,6 +65,7 @@ function drawChart(parent, columns, layers) {
   return {
     svg,
     width,
+    base,
     shade,
     xOf: (period) => xOf(placeOf.get(period)),
     topOf,

@@ -33,7 +33,7 @@ function layersOf(view, isNarrow) {
     return [all, { title: "Posts of the listed stories", bands, height: whole - strip, headroom: PIN_PIXELS }];
   }
   const rest = { colour: "--all-posts", posts: (period) => Math.max(0, view.posts[period] - sum(bands.map(({ posts }) => posts(period) ?? 0))) };
-  return [{ title: `Posts ${per}, with the listed stories in colour`, bands: [...bands, rest], height: whole, headroom: PIN_PIXELS }];
+  return [{ title: `Posts ${per}, stories in colour`, bands: [...bands, rest], height: whole, headroom: PIN_PIXELS }];
 }
 
 /** In order of their numbers, so that listing more stories takes no pin away. The chosen one always has one. */
@@ -59,7 +59,7 @@ function drawOverview(view) {
   const dated = view.found.periods?.map((period) => clamp(period, view.first, view.last));
   overview.svg.prepend(...present([dated && overview.shade("dragged", ...dated), overview.shade("chosen", view.period, view.period)]));
   const alerted = new Set(alertsOf(view).map(({ period }) => period));
-  const marks = [...alerted].map((period) => svgElement("path", { class: "alerted", d: `M${overview.xOf(period) - 4} 0h8l-4 6z` }));
+  const marks = [...alerted].map((period) => svgElement("path", { class: "alerted", d: `M${overview.xOf(period) - 5} ${overview.base + 7}h10l-5-8z` }));
   filled(overview.svg, {}, [marks, pinsOf(view)]);
   filled(parent, { "aria-valuemin": view.first, "aria-valuemax": view.last, "aria-valuenow": view.period, "aria-valuetext": periodsInWords(view.period) }, []);
 
@@ -67,6 +67,8 @@ function drawOverview(view) {
   const notes = [
     view.columns.some(({ isGap }) => isGap) && "A dashed line stands for a long time without posts.",
     alerted.size > 0 && "A triangle marks an alert.",
+    run.uncountedUntil > run.starts[view.first] &&
+      `Until ${briefTime(run.uncountedUntil)}, only top topics are counted. topictide report counts all posts.`,
     !isSlots && `Each bar joins ${count(PERIOD / run.slotLength)} slots.`,
   ];
   write("chart-notes", present(notes).join(" "));

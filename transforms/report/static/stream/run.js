@@ -71,6 +71,11 @@ const stories = run.stories.id.map((id, index) => {
     mergedIds: [],
   };
   const total = sum([...story.posts.values()]);
+  // Where slots are joined, the busiest of them need not lie in the tallest bar.
+  const tallest = run.starts[peakOf(story)];
+  if (!isSlots && total >= story.size && (story.peak < tallest || story.peak >= tallest + PERIOD)) {
+    story.peak = clamp(tallest, story.began, story.ended);
+  }
   return { ...story, ...(story.began === null && datesOf(story, total)), size: Math.max(story.size, total) };
 });
 

@@ -23,7 +23,7 @@ function drawSlot(view) {
   });
   write("slot-title", `Top topics, ${briefTime(run.starts[period])}`);
   write("slot-note", `of ${counted(view.posts[period], "post")}`);
-  write("slot-list", rows.length ? rows : element("li.row.hint", {}, run.isComplete ? "None: a lone post is no topic." : "None on this page."));
+  write("slot-list", rows.length ? rows : element("li.row.hint", {}, run.isComplete ? "No story has a post here." : "None on this page."));
   byId("to-map").hidden = period !== mapPeriod;
 }
 

@@ -52,7 +52,11 @@ function listedRows(rows, sort, isReversed, show) {
 /** A period's entries. Ranks count within one slot and key, and across them only scores compare. */
 function entriesOf(scope, period) {
   const hasRanks = isSlots && !scope.showsKeys;
-  return entriesByPeriod[period].filter(({ story }) => scope.isOwn(story)).sort((a, b) => (hasRanks ? a.rank - b.rank : b.score - a.score));
+  const ranked = entriesByPeriod[period].filter(({ story }) => scope.isOwn(story));
+  if (ranked.length) return ranked.sort((a, b) => (hasRanks ? a.rank - b.rank : b.score - a.score));
+  // Lone posts are not ranked, but they may belong to stories.
+  const unranked = scope.stories.filter(({ posts }) => posts.has(period)).sort((a, b) => b.posts.get(period) - a.posts.get(period));
+  return unranked.slice(0, FIRST_STORIES).map((story) => ({ ...story, story, period, trend: "" }));
 }
 
 /** The chosen period and story: those that the address names, or else the most telling. */
@@ -65,10 +69,11 @@ function choiceOf({ slot, topic }, scope, found, rows) {
     periodAtTime(timeInAddress(slot)),
     story && peakOf(story, scope.first, scope.last),
     found.periods && busiest(scope.posts, ...found.periods),
-    isPlain && !isRunning ? mapPeriod : undefined,
+    isPlain ? mapPeriod : undefined,
+    isPlain && isRunning ? scope.last : undefined,
   ].filter(scope.inRange);
   if (asked !== undefined) return { period: asked, story: story ?? entriesOf(scope, asked)[0]?.story };
-  const period = found.series?.length ? busiest(found.series[0].posts) : isRunning ? scope.last : rows[0]?.period;
+  const period = found.series?.length ? busiest(found.series[0].posts) : rows[0]?.period;
   return { period: period ?? busiest(scope.posts), story: story ?? rows[0]?.story };
 }
 
