@@ -12,14 +12,14 @@ def program(*names):
     return found or pytest.skip(f"there is no {names[0]} on PATH")
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def _chromium():
     pytest.importorskip("playwright", reason="Playwright is not installed")
     with chromium_tab(program("chromium", "chromium-browser")) as tab:
         yield tab
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def _firefox(tmp_path_factory):
     pytest.importorskip("websockets", reason="websockets is not installed")
     with firefox_tab(program("firefox-esr", "firefox"), tmp_path_factory.mktemp("firefox")) as tab:

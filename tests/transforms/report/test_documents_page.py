@@ -58,7 +58,8 @@ def test_an_example_has_its_title_its_source_and_a_way_to_read_on(chromium, news
     assert chromium.text(is_cut[0]).endswith("The end.")
 
 
-def test_links_to_a_card_and_back_keep_the_search(tab, news):
+def test_links_to_a_card_and_back_keep_the_search(chromium, news):
+    tab = chromium
     tab.open(news)
     tab.search("other")
     tab.click(".contents [data-topic='5'] a")

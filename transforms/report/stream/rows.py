@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from transforms.output.datasets import part_paths, read_part
 from transforms.output.merges import followed
 
-RECENT_POSTS, RECENT_PARTS = 5_000_000, 150
+RECENT_POSTS, RECENT_PARTS = 3_000_000, 150
 _FEWEST_RECENT_SLOTS = 3
 _BATCH_BYTES = 2 << 20
-_KEPT_BYTES = 64 << 20  # of parts, so that several passes over a usual run read each file once
+_KEPT_BYTES = 48 << 20  # of parts, so that several passes over a usual run read each file once
 _TIME_COLUMNS = defaultdict(lambda: "slot_start", merges="time", alerts="time", stories="ended")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

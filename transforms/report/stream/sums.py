@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 _COUNT_BITS = 30
-_MOST_PENDING = 2_000_000
+_COUNT_MASK = (1 << _COUNT_BITS) - 1
+_MOST_PENDING = 1_000_000
 
 
 class CellSums:
@@ -26,15 +27,19 @@ class CellSums:
         self._packed.append(packed)
         self._pending += len(cells)
         if self._pending > _MOST_PENDING:
-            cells, counts = self.totals()
-            self._packed, self._pending = [cells << _COUNT_BITS | counts], 0
+            self._add_up()
 
     def totals(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The cells in order, and their sums."""
+        self._add_up()
+        return self._packed[0] >> _COUNT_BITS, self._packed[0] & _COUNT_MASK
+
+    def _add_up(self) -> None:
         packed = np.concatenate(self._packed)
+        self._packed, self._pending = [], 0
         packed.sort()
-        cells, is_last = packed >> _COUNT_BITS, np.ones(len(packed), np.bool_)
-        np.not_equal(cells[:-1], cells[1:], out=is_last[:-1])
-        packed &= (1 << _COUNT_BITS) - 1
-        lasts = np.flatnonzero(is_last)
-        return cells.take(lasts), np.diff(np.cumsum(packed, out=packed).take(lasts), prepend=0)
+        repeats = np.flatnonzero((packed[1:] ^ packed[:-1]) <= _COUNT_MASK) + 1
+        counts = packed[repeats] & _COUNT_MASK
+        packed = np.delete(packed, repeats)
+        np.add.at(packed, repeats - np.arange(1, len(repeats) + 1), counts)
+        self._packed = [packed]

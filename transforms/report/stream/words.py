@@ -98,6 +98,7 @@ def _packed(cells: NDArray[np.int64], posts: NDArray[np.int64]) -> str:
 
     All lowest bytes come first and all highest last, so that the zeros are together for zlib.
     """
-    numbers = np.concatenate([np.diff(cells, prepend=0), posts], dtype="<u4", casting="unsafe")
+    numbers = np.concatenate([cells, posts], dtype=np.uint32, casting="unsafe")
+    numbers[1 : len(cells)] -= numbers[: max(0, len(cells) - 1)]
     planes = b"".join((numbers >> shift).astype(np.uint8).tobytes() for shift in (0, 8, 16, 24))
     return base64.b64encode(isal_zlib.compress(planes, 1)).decode()
