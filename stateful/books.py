@@ -205,6 +205,10 @@ class Books:
     def _votes(self, groups: Groups) -> Votes:
         held, hashes = self.agents.held, self.vocabulary.term_hashes
         authors = held.posts["author"][groups.members]
+        # One account's own archive has no others to outvote.
+        if authors[0] and (authors == authors[0]).all():
+            window = held.posts["author"][self.agents.start : groups.members.max()]
+            authors *= (window != authors[0]).any()
         return count_votes(held.bags, groups, authors, hashes, self.agents.scratch)
 
     def _rank(self, slot: Slot, now: int, final: FinalRows) -> Votes | None:

@@ -34,7 +34,7 @@ def count_votes(
     has no more votes to spread over its terms than an average one."""
     posts = groups.members
     votes = copy_votes(bags, groups, term_hashes, scratch)
-    if authors.min() < authors.max():  # one account's own archive has no others to outvote
+    if authors.any():
         labels = np.repeat(np.arange(len(groups.offsets) - 1), np.diff(groups.offsets))
         votes = np.minimum(votes, 1 / np.where(authors, _equals(scrambled(labels, authors)), 1))
     lengths = bags.offsets[posts + 1] - bags.offsets[posts]

@@ -100,7 +100,7 @@ def _tally(
                 tally.recent[n] += is_own
                 expected = stream.recent[n] * (tally.earlier[n] + 1) / (stream.earlier[n] + 1)
                 is_above |= tally.recent[n] > expected
-                least = least_posts(alert_posts, stream.recent[n])
+                least = least_posts(alert_posts, stream.recent[0])
                 if is_own and not size and is_surge(tally.recent[n], expected, least):
                     size = tally.recent[n]
             if size and not tally.is_surging:
