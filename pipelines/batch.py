@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import TypeVar
 
 from pipelines.cli.corpus_options import given_options
@@ -12,10 +13,9 @@ from transforms import files
 from transforms.corpus.groups import GroupBy
 from transforms.corpus.method import Method
 from transforms.corpus.model_files import load_model, save_model
-from transforms.corpus.plan import CorpusSummary
-from transforms.corpus.reading import RecordCounts, count_records, has_no_documents
+from transforms.corpus.plan import CorpusSummary, read_summary
+from transforms.corpus.reading import RecordCounts, SplitReader, count_records, has_no_documents
 from transforms.corpus.shares import topic_shares
-from transforms.corpus.writing import read_summary
 from transforms.errors import UserError
 from transforms.feedback import log
 from transforms.output import schemas
@@ -45,6 +45,11 @@ class CorpusJob:
     home: str  # where the run is once it has finished
     model_folder: str
     scratch: str
+
+    @cached_property
+    def reader(self) -> SplitReader:
+        total_bytes = sum(split.size for split in self.splits)
+        return SplitReader(self.reading, self.folder, self.scratch, total_bytes)
 
 
 def given_method(options: argparse.Namespace, kind: type[SomeMethod]) -> SomeMethod:

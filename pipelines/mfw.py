@@ -12,14 +12,15 @@ def run(options: argparse.Namespace) -> str:
     """Build the graph and run it. Returns the run's folder."""
     # Beam and numba take seconds to import, which `--help` should not wait for.
     from pipelines.batch import corpus_job, given_method
-    from transforms.corpus.reading import ReadDocuments
-    from transforms.corpus.writing import WriteFound
-    from transforms.wordsets.beam import ClusterByWordsets
+    from pipelines.local.head_start import head_start, staged_documents
     from transforms.wordsets.method import Mfw
 
     method = given_method(options, Mfw)
-    with corpus_job(options, method) as job:
-        read = ReadDocuments(job.splits, job.reading, job.folder, job.scratch)
+    with corpus_job(options, method) as job, head_start(job, method):
+        from transforms.corpus.writing import WriteFound
+        from transforms.wordsets.beam import ClusterByWordsets
+
+        read = staged_documents(job)
         find = ClusterByWordsets(
             method,
             text=job.text,
@@ -33,11 +34,11 @@ def run(options: argparse.Namespace) -> str:
         write = WriteFound(job.folder, job.scratch)
         if job.runner.is_local:
             with job.runner.pipeline() as pipeline:
-                pipeline | "Read" >> read | "Find topics" >> find | "Write" >> write
+                pipeline | "Read and tokenize" >> read | "Find topics" >> find | "Write" >> write
         else:
             from pipelines.cluster.corpus import find_on_cluster
 
-            find_on_cluster(job, read.reader, find)
+            find_on_cluster(job, find)
     return job.home
 
 

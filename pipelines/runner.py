@@ -7,15 +7,16 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
-
-import apache_beam as beam
-from apache_beam.options.pipeline_options import DirectOptions, PipelineOptions, StandardOptions
-from apache_beam.runners.portability.fn_api_runner.fn_runner import FnApiRunner
-from apache_beam.runners.runner import PipelineRunner
+from typing import TYPE_CHECKING
 
 from pipelines.failures import as_mistake, first_line
 from transforms import files
 from transforms.errors import UserError
+
+# Beam takes a second to import, which a run with none of its options spends on its input.
+if TYPE_CHECKING:
+    import apache_beam as beam
+    from apache_beam.runners.runner import PipelineRunner
 
 _LOCAL_RUNNERS = {"direct", "switchingdirect", "fnapi"}
 
@@ -40,16 +41,21 @@ class Runner:
         return self.name in _LOCAL_RUNNERS
 
     def new_pipeline(
-        self, engine: PipelineRunner | None = None, more_flags: Sequence[str] = ()
-    ) -> beam.Pipeline:
+        self, engine: "PipelineRunner | None" = None, more_flags: Sequence[str] = ()
+    ) -> "beam.Pipeline":
+        import apache_beam as beam
+        from apache_beam.options.pipeline_options import PipelineOptions
+
         try:
             return beam.Pipeline(engine, PipelineOptions([*self.flags, *more_flags]))
         except ValueError as error:
             raise UserError(f"Beam refuses its options: {first_line(error)}") from None
 
     @contextmanager
-    def pipeline(self) -> Iterator[beam.Pipeline]:
+    def pipeline(self) -> Iterator["beam.Pipeline"]:
         """A pipeline that runs in this process, to its end, when the block ends."""
+        from apache_beam.runners.portability.fn_api_runner.fn_runner import FnApiRunner
+
         # DirectRunner would first try to download Prism, so its own engine is named.
         pipeline = self.new_pipeline(FnApiRunner())
         try:
@@ -60,6 +66,12 @@ class Runner:
             raise as_mistake(error) or error from None
 
     def _check(self) -> None:
+        from apache_beam.options.pipeline_options import (
+            DirectOptions,
+            PipelineOptions,
+            StandardOptions,
+        )
+
         _unknown(self.flags)  # refuses a bad value, at which Beam would print its usage and exit
         named = PipelineOptions(self.flags).view_as(StandardOptions).runner or "direct"
         self.name = named.rpartition(".")[2].lower().removesuffix("runner")
@@ -92,6 +104,8 @@ class Runner:
 
 
 def _unknown(flags: Sequence[str]) -> list[str]:
+    from apache_beam.options.pipeline_options import PipelineOptions
+
     unknown: list[str] = []
 
     def parse(parser: argparse.ArgumentParser) -> None:

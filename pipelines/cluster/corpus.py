@@ -9,20 +9,20 @@ from pipelines.cluster.jobs import cluster_jobs, for_workers
 from transforms.corpus.assignments import AssignmentTally, ShardGroup, group_shards, merge_tallies
 from transforms.corpus.beam import FindTopics, Fit
 from transforms.corpus.model import Model
-from transforms.corpus.plan import CorpusPlan
+from transforms.corpus.pieces import shard_pieces
+from transforms.corpus.plan import CorpusPlan, write_summary
 from transforms.corpus.reading import SplitReader
 from transforms.corpus.sample import draw_sample
 from transforms.corpus.shards import Shard, write_shard
-from transforms.corpus.staging import shard_pieces
 from transforms.corpus.survey import SurveyedSlice, plan_slices, survey_slice
-from transforms.corpus.writing import write_summary, write_table
+from transforms.corpus.writing import write_table
 from transforms.sources import Split
 
 
-def find_on_cluster(job: CorpusJob, reader: SplitReader, find: FindTopics) -> None:
+def find_on_cluster(job: CorpusJob, find: FindTopics) -> None:
     with cluster_jobs(job.runner, job.scratch) as jobs:
         plan = find.plan(jobs.exchange.folder)
-        stage = partial(_stage, reader, plan)
+        stage = partial(_stage, job.reader, plan)
         staged = jobs.map("Read and tokenize", stage, for_workers(job.splits))
         shards = [shard for of_split in staged for shard in of_split]
 

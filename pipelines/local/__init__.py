@@ -1,1 +1,1 @@
-"""A stream run in one process: its feed, clock, ledger and checkpoint, and resuming."""
+"""A run in one process: a stream's feed, clock, ledger and checkpoint, and a corpus's reading."""

@@ -133,7 +133,7 @@ def test_a_mistake_gets_one_line(tmp_path, capsys, flags, message):
 def test_the_method_imports_no_slow_library():
     code = (
         "import sys, pipelines.mfw; assert 'numpy' not in sys.modules;"
-        "import transforms.wordsets.method;"
+        "import transforms.wordsets.method, pipelines.local.head_start;"
         "assert not {'sklearn', 'nltk', 'apache_beam'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

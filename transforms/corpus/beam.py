@@ -12,6 +12,7 @@ from apache_beam.pvalue import AsList, TaggedOutput
 from apache_beam.typehints.decorators import IOTypeHints
 
 from transforms import files
+from transforms.beam_steps import unmeasured
 from transforms.corpus.assignments import AssignmentTally, ShardGroup, group_shards, merge_tallies
 from transforms.corpus.documents import Sample
 from transforms.corpus.method import Method
@@ -28,6 +29,9 @@ from transforms.output.schemas import further_fields, kept_columns
 from transforms.text import TextOptions
 
 Fit = Callable[[Sample], Model]
+
+unmeasured(Sample)
+unmeasured(Model)
 
 
 class Found(NamedTuple):
@@ -102,7 +106,10 @@ class FindTopics(beam.PTransform):
             raise UserError("A saved model keeps its own text options. Leave out `text`.")
         self.method = method
         self._model, self._save_to, self._scratch = map(_for_workers, (model, save_to, scratch))
-        self._text = load_model(self._model, method).text if self._model else text or TextOptions()
+        if self._model:
+            self._text = load_model(self._model, method).text
+        else:
+            self._text = method.text_to_train_on(text or TextOptions())
         self._with_terms = with_terms
         self._refuses_unlike = bool(model) and not assign_all
         self._kept = kept_columns(further_fields(keep), method.assignment_schema)

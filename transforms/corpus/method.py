@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from transforms.corpus.documents import Documents, Sample
 from transforms.corpus.model import Model
 from transforms.output import schemas
+from transforms.text import TextOptions
 
 NO_TOPIC = -1
 MAX_SEED = 2**32 - 1
@@ -59,6 +60,10 @@ class Method(ABC):
     assignment_schema: ClassVar[pa.Schema] = schemas.ASSIGNMENTS
 
     seed: int = 0
+
+    def text_to_train_on(self, given: TextOptions) -> TextOptions:
+        """The user's text options, with any that these settings imply."""
+        return given
 
     @abstractmethod
     def sample_limits(self) -> SampleLimits: ...

@@ -1,11 +1,13 @@
 """What is to be done with a corpus, and the steps that need to know it. No Beam."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypedDict
 
 import pyarrow as pa
 
+from transforms import files
 from transforms.corpus.assignments import (
     OUTCOMES,
     AssignmentTally,
@@ -100,3 +102,16 @@ class CorpusPlan:
         if method.subtopic_schema:
             tables["subtopics"] = tally.subtopics.table(subtopics, method.subtopic_schema)
         return Described(tables, summary)
+
+
+def read_summary(scratch: str) -> CorpusSummary:
+    """The summary of a pipeline that has run, until its folder is tidied."""
+    return json.loads(files.read_bytes(_summary_path(scratch)))
+
+
+def write_summary(summary: CorpusSummary, scratch: str) -> None:
+    files.write_atomically(_summary_path(scratch), json.dumps(summary).encode(), durable=False)
+
+
+def _summary_path(scratch: str) -> str:
+    return files.join(scratch, "summary.json")

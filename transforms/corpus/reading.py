@@ -1,4 +1,4 @@
-"""The Beam step that reads a command's files, and keeps count of what it cannot use."""
+"""Read a command's files, and keep count of what cannot be used."""
 
 import json
 from collections import Counter
@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import apache_beam as beam
 import pyarrow as pa
 
 from transforms import files
@@ -14,21 +13,6 @@ from transforms.corpus.shards import POSITION
 from transforms.feedback import report_progress
 from transforms.output.datasets import write_part
 from transforms.sources import ReadOptions, Split, read_split
-
-
-class ReadDocuments(beam.PTransform):
-    """Read splits into tables of `id` and `text`, and their bad records into a run's rejected/."""
-
-    def __init__(
-        self, splits: Sequence[Split], options: ReadOptions, folder: str, scratch: str
-    ) -> None:
-        super().__init__()
-        self._splits = list(splits)
-        self.reader = SplitReader(options, folder, scratch, sum(split.size for split in splits))
-
-    def expand(self, begin: beam.Pipeline) -> beam.PCollection:
-        splits = begin | "Splits" >> beam.Create(self._splits)
-        return splits | "Read" >> beam.FlatMap(self.reader.tables)
 
 
 class RecordCounts(NamedTuple):
@@ -40,7 +24,7 @@ class RecordCounts(NamedTuple):
 
 
 def count_records(scratch: str, splits: Sequence[Split]) -> RecordCounts:
-    """Add up the splits, once `ReadDocuments` has read them all."""
+    """Add up the splits, once a `SplitReader` has read them all."""
     counts = [
         RecordCounts(*json.loads(files.read_bytes(_counts_path(scratch, split))))
         for split in splits
@@ -64,6 +48,8 @@ def _counts_path(scratch: str, split: Split) -> str:
 
 @dataclass
 class SplitReader:
+    """Reads splits into tables of `id` and `text`, and their bad records into rejected/."""
+
     options: ReadOptions
     folder: str
     scratch: str

@@ -1,7 +1,7 @@
 """The Beam step that turns dicts or Arrow tables into shards."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import apache_beam as beam
@@ -9,22 +9,27 @@ import pyarrow as pa
 from apache_beam.transforms.window import GlobalWindows
 from apache_beam.utils.windowed_value import WindowedValue
 
-from transforms.corpus.shards import POSITION, Shard, write_shard
-from transforms.errors import UserError
-from transforms.output.schemas import CARRIED
-from transforms.sources.records.batches import carried_as_text, carried_strings
+from transforms.corpus.pieces import (
+    SHARD_BYTES,
+    carried_columns,
+    cut_rows,
+    require_fields,
+    shard_pieces,
+)
+from transforms.corpus.shards import Shard, write_shard
+from transforms.sources.records.batches import carried_as_text
 from transforms.strings import as_text
 from transforms.text import TextOptions
 from transforms.threads import core_count
 
-SHARD_BYTES, SHARD_ROWS = 2 << 20, 16_384
 _OFFSET_BYTES = 8  # what Arrow adds to a row's id and text, so that empty rows count too
 
 
 class StageDocuments(beam.PTransform):
     """Tokenize documents, as dicts or Arrow tables, into scratch files. Gives their `Shard`s.
 
-    `kept` has the column for each further field that is to stay with its document.
+    `kept` has the column for each further field that is to stay with its document. An element
+    that is a `Shard` already passes through.
     """
 
     def __init__(self, text: TextOptions, scratch: str, kept: Mapping[str, str]) -> None:
@@ -42,7 +47,7 @@ class _Stage(beam.DoFn):
 
     def __init__(self, text: TextOptions, scratch: str, kept: Mapping[str, str]) -> None:
         self._text, self._scratch, self._kept = text, scratch, kept
-        self._carried = _carried(kept)
+        self._carried = carried_columns(kept)
 
     def start_bundle(self) -> None:
         self._pool = ThreadPoolExecutor(core_count())
@@ -50,11 +55,15 @@ class _Stage(beam.DoFn):
         self._loose: list[dict[str, str | None]] = []
         self._loose_bytes = 0
 
-    def process(self, element: Mapping[str, object] | pa.Table | pa.RecordBatch) -> Iterator[Shard]:
-        if isinstance(element, pa.Table | pa.RecordBatch):
+    def process(
+        self, element: Mapping[str, object] | pa.Table | pa.RecordBatch | Shard
+    ) -> Iterator[Shard]:
+        if isinstance(element, Shard):
+            yield element
+        elif isinstance(element, pa.Table | pa.RecordBatch):
             self._start(shard_pieces(element, self._kept))
         else:
-            _require_fields(list(element) if isinstance(element, Mapping) else [], ["id", "text"])
+            require_fields(list(element) if isinstance(element, Mapping) else [], ["id", "text"])
             row = {c: carried_as_text(element.get(n), n) or None for n, c in self._carried.items()}
             row |= {name: as_text(element[name]) for name in ("id", "text")}
             self._loose.append(row)
@@ -78,7 +87,7 @@ class _Stage(beam.DoFn):
 
     def _start_loose(self) -> None:
         schema = pa.schema(dict.fromkeys(self._loose[0], pa.string()))
-        self._start(_cut(pa.Table.from_pylist(self._loose, schema), ""))
+        self._start(cut_rows(pa.Table.from_pylist(self._loose, schema), ""))
         self._loose, self._loose_bytes = [], 0
 
     def _start(self, pieces: Iterator[tuple[pa.Table, str]]) -> None:
@@ -86,34 +95,3 @@ class _Stage(beam.DoFn):
             self._working.append(
                 self._pool.submit(write_shard, rows, position, self._text, self._scratch)
             )
-
-
-def shard_pieces(
-    documents: pa.Table | pa.RecordBatch, kept: Mapping[str, str]
-) -> Iterator[tuple[pa.Table, str]]:
-    """The rows for each shard, with their position."""
-    names = documents.schema.names
-    _require_fields(names, ["id", "text", *kept])
-    columns = {name: documents[name].cast(pa.string()).fill_null("") for name in ("id", "text")}
-    for name, column in _carried(kept).items():
-        if name in names and documents[name].null_count < len(documents):
-            columns[column] = carried_strings(documents[name], name)
-    return _cut(pa.table(columns), (documents.schema.metadata or {}).get(POSITION, b"").decode())
-
-
-def _cut(rows: pa.Table, position: str) -> Iterator[tuple[pa.Table, str]]:
-    step = min(SHARD_ROWS, len(rows) // (1 + rows.nbytes // SHARD_BYTES) + 1)
-    for start in range(0, len(rows), step):
-        yield rows.slice(start, step), f"{position}-{start:010}"
-
-
-def _carried(kept: Mapping[str, str]) -> dict[str, str]:
-    return {name: name for name in CARRIED} | dict(kept)
-
-
-def _require_fields(names: Sequence[str], needed: Sequence[str]) -> None:
-    if not set(needed) <= set(names):
-        raise UserError(
-            f"A document has the fields {list(names)}. "
-            f"Give dicts or Arrow tables with {' and '.join(needed)}."
-        )

@@ -1,13 +1,12 @@
 """The Beam step that writes what was found in a corpus to a run's folder."""
 
-import json
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import apache_beam as beam
 import pyarrow as pa
 
-from transforms import files
 from transforms.corpus.beam import Found
-from transforms.corpus.plan import CorpusSummary
+from transforms.corpus.plan import write_summary
 from transforms.corpus.shards import POSITION
 from transforms.output.datasets import write_part
 
@@ -23,23 +22,38 @@ class WriteFound(beam.PTransform):
         found.topics | "Topics" >> beam.Map(write_table, self._folder, "topics")
         found.subtopics | "Sub-topics" >> beam.Map(write_table, self._folder, "subtopics")
         found.itemsets | "Itemsets" >> beam.Map(write_table, self._folder, "itemsets")
-        found.assignments | "Assignments" >> beam.Map(write_table, self._folder, "assignments")
+        found.assignments | "Assignments" >> beam.ParDo(_WriteAssignments(self._folder))
         found.summary | "Summary" >> beam.Map(write_summary, self._scratch)
         return beam.pvalue.PDone(found.summary.pipeline)
 
 
-def read_summary(scratch: str) -> CorpusSummary:
-    """The summary of a pipeline that has run, until its folder is tidied."""
-    return json.loads(files.read_bytes(_summary_path(scratch)))
+class _WriteAssignments(beam.DoFn):
+    """A thread compresses and writes each table while the step before this one makes the next."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+
+    def start_bundle(self) -> None:
+        self._thread = ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
+
+    def process(self, table: pa.Table) -> None:
+        self._wait()
+        self._writing = self._thread.submit(write_table, table, self._folder, "assignments")
+
+    def finish_bundle(self) -> None:
+        with self._thread:
+            self._wait()
+
+    def teardown(self) -> None:
+        """After a failure, the thread may not still be writing while the run's folder is tidied."""
+        if thread := getattr(self, "_thread", None):
+            thread.shutdown()
+
+    def _wait(self) -> None:
+        if self._writing:
+            self._writing.result()
 
 
 def write_table(table: pa.Table, folder: str, dataset: str) -> None:
     write_part(folder, dataset, (table.schema.metadata or {}).get(POSITION, b"0").decode(), table)
-
-
-def write_summary(summary: CorpusSummary, scratch: str) -> None:
-    files.write_atomically(_summary_path(scratch), json.dumps(summary).encode(), durable=False)
-
-
-def _summary_path(scratch: str) -> str:
-    return files.join(scratch, "summary.json")

@@ -1,7 +1,6 @@
 """LDA with itemsets, for a Beam pipeline."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import partial
 
 from transforms.corpus.beam import FindTopics, Fit
@@ -60,8 +59,6 @@ class FindLdaTopics(FindTopics):
         keep: Iterable[str] = (),
         scratch: str | None = None,
     ) -> None:
-        if method and method.preset and not model:
-            text = replace(text or TextOptions(), porter=True)
         super().__init__(
             method or Lda(),
             text=text,

@@ -28,6 +28,7 @@ from transforms.lda.fitting import Labelling, fit_topics
 from transforms.lda.inference import infer_weights
 from transforms.lda.training import MOST_CELLS, split_sample, training_size
 from transforms.output import schemas
+from transforms.text import TextOptions
 
 SAMPLE_DOCUMENTS, SAMPLE_TOKENS = 200_000, 6_000_000
 
@@ -138,6 +139,9 @@ class Lda(Method):
             is_averaged=not self.preset,
             seed=self.seed,
         )
+
+    def text_to_train_on(self, given: TextOptions) -> TextOptions:
+        return replace(given, porter=True) if self.preset else given
 
     def sample_limits(self) -> SampleLimits:
         most_topics = max(self.counts or LADDER)

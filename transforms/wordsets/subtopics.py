@@ -34,7 +34,7 @@ class Split(NamedTuple):
 class SubtopicRule(NamedTuple):
     """A document joins the sub-topic of its cluster whose mean term weights are nearest in angle.
 
-    That agrees with the sub-topics' own space for about 19 in 20, and needs no such space saved.
+    So the model need not keep a space for each cluster.
     """
 
     keys: Ints  # cluster × vocabulary size + term, for each row of `centres`

@@ -4,7 +4,7 @@ import pytest
 
 from pipelines.runner import Runner
 from tests.transforms.corpus.helper import THEMES, themed_rows
-from transforms.corpus import assignments, staging, survey
+from transforms.corpus import assignments, survey
 from transforms.corpus.beam import FindTopics
 from transforms.errors import UserError
 from transforms.lda.beam import FindLdaTopics
@@ -36,7 +36,7 @@ def test_dicts_and_tables_in_any_order_and_pieces_give_the_same_topics(tmp_path,
     }
     assert not list((tmp_path / "dicts" / "scratch").iterdir())
 
-    monkeypatch.setattr(staging, "SHARD_ROWS", 7)
+    monkeypatch.setattr("transforms.corpus.pieces.SHARD_ROWS", 7)
     monkeypatch.setattr(survey, "SLICE_ROWS", 20)
     monkeypatch.setattr(assignments, "GROUP_ROWS", 20)
     rows = [{"id": int(row["id"]), "text": row["text"]} for row in reversed(rows)]

@@ -1,0 +1,66 @@
+"""Read and tokenize a corpus while Beam is imported and builds its graph, which takes a second."""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Event
+from typing import TYPE_CHECKING
+
+from pipelines.batch import CorpusJob
+from transforms.corpus.method import Method
+from transforms.corpus.model_files import load_model
+from transforms.corpus.pieces import shard_pieces
+from transforms.corpus.shards import Shard, write_shard
+from transforms.output.schemas import further_fields, kept_columns
+from transforms.threads import core_count
+
+if TYPE_CHECKING:
+    import apache_beam as beam
+
+# By scratch folder, because Beam copies whatever a step refers to.
+_started: dict[str, Future[list[Shard]]] = {}
+
+
+@contextmanager
+def head_start(job: CorpusJob, method: Method) -> Iterator[None]:
+    """Start on a local job's documents. When the block ends, no thread is still writing."""
+    stop = Event()
+    with ThreadPoolExecutor(1, "reader") as thread:
+        try:
+            if job.runner.is_local:
+                _started[job.scratch] = thread.submit(_stage, job, method, stop)
+            yield
+        finally:
+            stop.set()
+            _started.pop(job.scratch, None)
+
+
+def staged_documents(job: CorpusJob) -> "beam.PTransform":
+    """The first step of a graph inside `head_start`. It gives the shards once they are all made."""
+    import apache_beam as beam
+
+    return "Start" >> beam.Impulse() | "Wait" >> beam.FlatMap(_finished, job.scratch)
+
+
+def _finished(_: bytes, scratch: str) -> list[Shard]:
+    return _started[scratch].result()
+
+
+def _stage(job: CorpusJob, method: Method, stop: Event) -> list[Shard]:
+    if job.text:
+        text = method.text_to_train_on(job.text)
+    else:
+        text = load_model(str(job.saved_model), method).text
+    kept = kept_columns(further_fields(job.reading.kept.values()), method.assignment_schema)
+    tables = (table for split in job.splits for table in job.reader.tables(split))
+    shards: list[Shard] = []
+    working: deque[Future[Shard]] = deque()
+    with ThreadPoolExecutor(core_count()) as pool:
+        for rows, position in (piece for table in tables for piece in shard_pieces(table, kept)):
+            if stop.is_set():
+                break
+            working.append(pool.submit(write_shard, rows, position, text, job.scratch))
+            if len(working) > 2 * core_count():
+                shards.append(working.popleft().result())
+    return [*shards, *(future.result() for future in working)]
