@@ -8,7 +8,7 @@ import grpc
 from pipelines.failures import first_line, worker_failure
 from pipelines.runner import Runner
 from transforms.errors import UserError
-from transforms.feedback import log
+from transforms.feedback import log, report_progress
 
 
 class JobServer:
@@ -21,7 +21,8 @@ class JobServer:
     def new_pipeline(self) -> beam.Pipeline:
         return self._runner.new_pipeline()
 
-    def run(self, pipeline: beam.Pipeline) -> None:
+    def run(self, pipeline: beam.Pipeline, title: str) -> None:
+        report_progress(title, 0, None)
         try:
             job = pipeline.run()
         except Exception as error:
@@ -42,3 +43,4 @@ class JobServer:
             ) from None
         except Exception as error:
             raise worker_failure(str(error)) from None
+        report_progress(title, 1, 1)

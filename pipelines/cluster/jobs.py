@@ -20,7 +20,7 @@ from pipelines.cluster.exchange import Exchange
 from pipelines.runner import Runner
 from transforms import files
 from transforms.errors import UserError
-from transforms.feedback import log, relay_notes, report_progress
+from transforms.feedback import log, relay_notes
 from transforms.sources import Split
 from transforms.sources.files.stored import File
 from transforms.storage import BeamOptions
@@ -33,8 +33,8 @@ Result = TypeVar("Result")
 class Cluster(Protocol):
     def new_pipeline(self) -> beam.Pipeline: ...
 
-    def run(self, pipeline: beam.Pipeline) -> None:
-        """Run a job to its end. If that fails or is interrupted, the job is cancelled."""
+    def run(self, pipeline: beam.Pipeline, title: str) -> None:
+        """Run a job to its end, or else cancel it. `title` is for its progress bar."""
 
 
 @contextmanager
@@ -108,9 +108,8 @@ class Jobs:
         return f"job-{self._number}"
 
     def _run(self) -> None:
-        report_progress("Jobs on the cluster", self._number, None)
         with _interruptible():
-            self._cluster.run(self._open)
+            self._cluster.run(self._open, f"Tasks of job {self._number + 1}")
         values = self.exchange.values(self._topic)
         results = dict(value for value in values if isinstance(value, _TaskResult))
         for note in sorted(value for value in values if isinstance(value, _Note)):

@@ -27,7 +27,7 @@ FLAGS = ["--runner=PortableRunner"]
 
 @pytest.fixture(autouse=True)
 def every_task_is_done_twice(monkeypatch):
-    def run_twice(_, pipeline):
+    def run_twice(_, pipeline, title):
         for _ in range(2):
             copy_context().run(lambda: pipeline.run().wait_until_finish())
 
