@@ -167,7 +167,7 @@ class TopicDetector:
             repeated[~repeated] = self.repeats.duplicates(rows.filter(~repeated))
         else:
             repeated = self.repeats.duplicates(rows)
-        reasons[repeated] = DUPLICATE
+        reasons[repeated & ~posts.stray] = DUPLICATE  # a stray belongs to no slot, repeated or not
         reasons[(np.diff(posts.tokens.offsets) == 0) & (reasons == CLUSTERED)] = EMPTY
         return reasons
 

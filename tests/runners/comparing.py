@@ -11,6 +11,7 @@ from transforms import files
 from transforms.output.datasets import read_dataset
 
 ROOT = Path(__file__).parents[2]
+WATCHES = "--watch water=flood,river --watch cup=goal"
 
 
 def untidy_files(folder, rows):
@@ -28,7 +29,7 @@ def untidy_posts(folder):
     rows = invented.posts()
     rows = [row | {"lang": ("en", "de", None)[n % 7 % 3]} for n, row in enumerate(rows)]
     strays = [rows[0] | {"id": year, "created_at": f"{year}-01-02"} for year in ("1970", "2099")]
-    return untidy_files(folder, rows + strays)
+    return untidy_files(folder, rows + 2 * strays)
 
 
 def compare(command, arguments, folder, flags, there=None):

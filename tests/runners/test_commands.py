@@ -12,6 +12,7 @@ from pipelines import lda, mfw, stream
 from pipelines.streaming import sorting
 from tests.runners.comparing import (
     ROOT,
+    WATCHES,
     assert_same_run,
     compare,
     outcome,
@@ -32,13 +33,13 @@ def posts(tmp_path, monkeypatch):
     [
         "",
         "--preset paper-facup",
-        "--key-field lang --with-terms",
+        f"--key-field lang --with-terms {WATCHES}",
         "--key-field lang --reset-every 30m --timeslot 5m --comm-int 2m",
     ],
 )
 def test_stream(flags, posts, tmp_path, cluster_flags):
     counts = compare(stream, ["--input", posts, *flags.split()], tmp_path, cluster_flags)["counts"]
-    assert (counts["stray"], counts["duplicate"], counts["rejected"]) == (2, 5, 3)
+    assert (counts["stray"], counts["duplicate"], counts["rejected"]) == (4, 5, 3)
 
 
 @pytest.mark.parametrize(("command", "flags"), [(lda, "--topics 4,6 --iterations 100"), (mfw, "")])

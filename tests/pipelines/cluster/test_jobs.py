@@ -15,9 +15,10 @@ from pipelines.cluster.jobs import cluster_jobs
 from pipelines.runner import Runner
 from pipelines.streaming import sorting
 from stateful.waiting import WaitingRoom
-from tests.runners.comparing import compare, untidy_files, untidy_posts
+from tests.runners.comparing import WATCHES, compare, untidy_files, untidy_posts
 from transforms import files
 from transforms.errors import UserError
+from transforms.output.datasets import read_dataset
 from transforms.sources import ReadOptions, plan_splits
 from transforms.sources.files import splits
 from transforms.sources.ordering import external_sort, load_batch, runs
@@ -39,8 +40,13 @@ def every_task_is_done_twice(monkeypatch):
 def test_a_stream_gives_the_local_rows(flags, tmp_path, monkeypatch):
     monkeypatch.setattr(sorting, "BATCH_POSTS", 500)
     monkeypatch.setattr(steps, "PART_BYTES", 100_000)
-    compare(stream, ["--input", untidy_posts(tmp_path / "in"), *flags.split()], tmp_path, FLAGS)
-    assert len(files.names_below(str(tmp_path / "there/assignments"))) > 2
+    arguments = ["--input", untidy_posts(tmp_path / "in"), *flags.split(), *WATCHES.split()]
+    counts = compare(stream, arguments, tmp_path, FLAGS)["counts"]
+    there = str(tmp_path / "there")
+    assert len(files.names_below(f"{there}/assignments")) > 2
+    assert all(len(read_dataset(there, name)) for name in ("alerts", "watches"))
+    in_slots = sum(read_dataset(there, "slots")["duplicate"].to_pylist())
+    assert (counts["stray"], counts["duplicate"], in_slots) == (4, 5, 5)
 
 
 def test_a_corpus_gives_the_local_rows(tmp_path):
