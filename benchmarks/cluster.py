@@ -162,12 +162,10 @@ def main() -> None:
         used = f"{local.cpu_seconds:.1f} s, {local.megabytes:.0f} MB"
         row("Local runner", f"{options.posts:,}", f"{local.seconds:.1f} s", "", used, "", "")
     small, one, two = costs
-    print(
-        f"\nTwo workers are {one.launcher.seconds / two.launcher.seconds:.2f} times as fast as one."
-    )
-    print(
-        f"Ten times the posts take {one.worker_megabytes / small.worker_megabytes:.2f} times the memory."
-    )
+    speed_up = one.launcher.seconds / two.launcher.seconds
+    growth = one.worker_megabytes / small.worker_megabytes
+    print(f"\nTwo workers are {speed_up:.2f} times as fast as one.")
+    print(f"Ten times the posts take {growth:.2f} times the worker's memory.")
     _print_billion(small, one, options.posts - options.posts // 10)
 
 
