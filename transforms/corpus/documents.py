@@ -1,5 +1,6 @@
 """Documents as runs of term numbers, which is all that a method sees of them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 Int32s = NDArray[np.int32]
 Int64s = NDArray[np.int64]
+TextReader = Callable[[NDArray[np.intp]], list[str]]  # the texts of documents, by their numbers
 
 # A share of the documents is rounded before it becomes a count, or 0.07 of 100 would be 8.
 SHARE_DECIMALS = 6
@@ -131,6 +133,7 @@ class Sample:
     words: pa.StringArray  # the commonest way that people wrote each term
     corpus_size: int  # the documents that the sample was drawn from
     spellings: Spellings | None = None  # None if each token was written as in `words`
+    texts: TextReader | None = None  # reads files, so ask once for all that are needed
 
     @cached_property
     def counts(self) -> "csr_array":

@@ -1,6 +1,7 @@
 """Gather the documents of lowest ticket from their shards, under one vocabulary."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -53,7 +54,22 @@ def draw_sample(
     )
     offsets, form_rows = gathered.take(np.argsort(np.concatenate(list(places.values()))))
     spellings = spellings._replace(numbers=spellings.numbers[form_rows])
-    return Sample(Documents(offsets, term_numbers[form_rows]), terms, words, corpus_size, spellings)
+    documents = Documents(offsets, term_numbers[form_rows])
+    texts = partial(_read_texts, shards, shard_numbers, rows)
+    return Sample(documents, terms, words, corpus_size, spellings, texts)
+
+
+def _read_texts(
+    shards: Sequence[Shard],
+    shard_numbers: NDArray[np.int32],
+    rows: NDArray[np.int32],
+    wanted: NDArray[np.intp],
+) -> list[str]:
+    texts = np.empty(len(wanted), object)
+    for number in np.unique(shard_numbers[wanted]):
+        own = shard_numbers[wanted] == number
+        texts[own] = shards[number].texts()["text"].take(rows[wanted[own]]).to_pylist()
+    return texts.tolist()
 
 
 def _choose(

@@ -1,6 +1,5 @@
 """Name each topic by the phrases that best tell its documents from the others."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -11,6 +10,7 @@ from transforms.corpus.roots import repeats_root, share_root
 from transforms.lda.itemsets import MinedTopic
 from transforms.lda.phrases import Phrase, find_phrases
 from transforms.lda.training import SplitSample, TrainedTopics
+from transforms.lda.wording import written_phrases
 
 _PARTS = 3  # of a label
 _TERMS_A_TOPIC = 150  # that phrases are made of
@@ -18,8 +18,6 @@ _TOKENS_A_TOPIC = 25_000  # more would hardly change the most frequent phrases
 _PHRASE_WORTH = 6  # against one word, which more documents hold but which says less
 _DOUBTED_DOCUMENTS = 2  # that may hold a phrase by chance, so that a rare one counts for less
 _LEAST_TELLING_ODDS = 2  # by which a word must favour some topic, or it is filler
-_LEAST_BARE_SHARE = 0.1  # of the commonest spelling's uses, for one without its particle to win
-_ARABIC_PARTICLES = tuple("وفبكل")
 _ITEMSET_WORDS = 5
 
 
@@ -44,23 +42,29 @@ def phrase_labels(
     found = find_phrases(documents, trained.token_topics[: offsets[-1]], topics, usable)
     filler = _filler(documents.where(usable[documents.terms]), shares, len(stems))
 
-    labels = []
+    labels: list[list[Phrase | str]] = []
     for topic, keywords in enumerate(trained.commonest_terms()):
         if is_boilerplate[topic]:
             number = f" {is_boilerplate[: topic + 1].sum()}" if is_boilerplate.sum() > 1 else ""
-            labels.append(f"(boilerplate{number})")
+            labels.append([f"(boilerplate{number})"])
             continue
         allowed = list(filter(mined[topic].allows, found[topic]))
         ranked = _ranked(allowed, np.ascontiguousarray(shares[:, topic]), filler)
         candidates = [*(phrase.terms for phrase in ranked), *((term,) for term in keywords)]
-        parts = (
-            _spelling(ranked[place], split)
-            if place < len(ranked)
-            else split.words[candidates[place][0]].as_py()
-            for place in _distinct([stems[term] for term in terms] for terms in candidates)
+        places = _distinct([stems[term] for term in terms] for terms in candidates)
+        labels.append(
+            [
+                ranked[place] if place < len(ranked) else split.words[candidates[place][0]].as_py()
+                for place in places
+            ]
         )
-        labels.append(", ".join(parts) or "(empty)")
-    return labels
+    # All at once, since the texts are read for it.
+    phrases = [part for parts in labels for part in parts if isinstance(part, Phrase)]
+    written = iter(written_phrases(phrases, split))
+    return [
+        ", ".join(part if isinstance(part, str) else next(written) for part in parts) or "(empty)"
+        for parts in labels
+    ]
 
 
 def itemset_label(itemsets: Iterable[list[str]], keywords: list[str]) -> str:
@@ -124,20 +128,3 @@ def _distinct(candidates: Iterable[list[str]]) -> list[int]:
             if len(places) == _PARTS:
                 break
     return places
-
-
-def _spelling(phrase: Phrase, split: SplitSample) -> str:
-    """As it is most often written, but for a particle that the word before it called for."""
-    tokens = split.spellings[phrase.starts[:, None] + np.arange(len(phrase.terms))]
-    uses = Counter(map(tuple, tokens.tolist())).most_common()
-    usual = [
-        split.spelt_words.take(list(numbers)).to_pylist()
-        for numbers, count in uses
-        if count >= _LEAST_BARE_SHARE * uses[0][1]
-    ]
-    first, *rest = usual[0]
-    if first.startswith(_ARABIC_PARTICLES):
-        # In للتعليم the particle has taken the place of the article's first letter.
-        bare = f"ا{first[1:]}" if first.startswith("لل") else first[1:]
-        first = bare if [bare, *rest] in usual else first
-    return " ".join([first, *rest])

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from transforms.corpus.documents import SHARE_DECIMALS, Documents, Sample
+from transforms.corpus.documents import SHARE_DECIMALS, Documents, Sample, TextReader
 from transforms.errors import UserError
 from transforms.lda.convergence import SamplingPlan, sample_topics
 from transforms.lda.inference import TermChances, TopicCounts
@@ -28,6 +28,7 @@ class SplitSample:
     words: pa.StringArray
     spellings: NDArray[np.int32]  # of each training token, as its number in `spelt_words`
     spelt_words: pa.StringArray
+    texts: TextReader | None  # of the training documents
 
     def all_documents(self) -> Documents:
         parts = (self.training, self.held_out)
@@ -78,6 +79,7 @@ def split_sample(sample: Sample, holdout: float, topics: int) -> SplitSample:
     numbers = np.where(known, np.cumsum(known) - 1, -1)
     held_out = documents.take(np.arange(held)).renumbered(numbers)
     spellings, spelt_words = sample.spellings or (documents.terms, sample.words)
+    read = sample.texts
     return SplitSample(
         training=training.renumbered(numbers),
         held_out=held_out.take(np.flatnonzero(held_out.lengths)),
@@ -85,6 +87,7 @@ def split_sample(sample: Sample, holdout: float, topics: int) -> SplitSample:
         words=sample.words.filter(known),
         spellings=spellings[first:][known[training.terms]],
         spelt_words=spelt_words,
+        texts=(lambda rows: read(rows + held)) if read else None,
     )
 
 
