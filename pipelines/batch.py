@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 from pipelines.cli.corpus_options import given_options
@@ -19,7 +19,7 @@ from transforms.corpus.shares import topic_shares
 from transforms.errors import UserError
 from transforms.feedback import log
 from transforms.output import schemas
-from transforms.output.datasets import complete_datasets, read_dataset, write_part
+from transforms.output.datasets import complete_datasets, read_dataset, read_parts, write_part
 from transforms.output.folder import MODEL, locked, new_run, output_folder
 from transforms.output.manifest import Manifest, write_manifest
 from transforms.output.scratch import working_in
@@ -116,8 +116,6 @@ def corpus_job(options: argparse.Namespace, method: Method) -> Iterator[CorpusJo
                 skipped = count_records(scratch, splits).skipped
                 raise nothing_usable(read_dataset(folder, "rejected"), skipped) from None
             complete_datasets(folder, datasets)
-            for name, table in method.model_tables(load_model(folder, method)).items():
-                write_part(folder, name, "0", table)
             _finish(manifest, read_summary(scratch), count_records(scratch, splits))
             if by:
                 _write_shares(folder, manifest, method, reading, by)
@@ -157,7 +155,9 @@ def _write_shares(
 ) -> None:
     column, own = reading.kept.get(by.field), method.assignment_schema
     column = schemas.kept_columns(reading.kept.values(), own)[column] if column else by.field
-    shares, groups = topic_shares(folder, by, column, has_weights="weights" in own.names)
+    parts = partial(read_parts, folder, "assignments")
+    topics = len(read_dataset(folder, "topics", ["topic_id"]))
+    shares, groups = topic_shares(parts, topics, by, column, has_weights="weights" in own.names)
     write_part(folder, "shares", "0", shares)
     manifest.settings["by_period"] = groups.period
     manifest.warnings += groups.warnings

@@ -8,28 +8,32 @@ from typing import Any, Literal, NamedTuple
 import apache_beam as beam
 import pyarrow as pa
 from apache_beam.options.pipeline_options import GoogleCloudOptions
-from apache_beam.pvalue import AsList, TaggedOutput
+from apache_beam.pvalue import AsIter, AsList, TaggedOutput
 from apache_beam.typehints.decorators import IOTypeHints
 
 from transforms import files
 from transforms.beam_steps import unmeasured
 from transforms.corpus.assignments import AssignmentTally, ShardGroup, group_shards, merge_tallies
 from transforms.corpus.documents import Sample
+from transforms.corpus.groups import GroupBy
 from transforms.corpus.method import Method
 from transforms.corpus.model import Model
 from transforms.corpus.model_files import load_model
 from transforms.corpus.plan import CorpusPlan, CorpusSummary, Described
 from transforms.corpus.sample import draw_sample
 from transforms.corpus.shards import Shard
+from transforms.corpus.shares import topic_shares
 from transforms.corpus.staging import StageDocuments
 from transforms.corpus.survey import HashSlice, SurveyedSlice, plan_slices, survey_slice
 from transforms.errors import UserError
-from transforms.feedback import report_progress
+from transforms.feedback import log, report_progress
 from transforms.output.schemas import further_fields, kept_columns
 from transforms.text import TextOptions
 
 Fit = Callable[[Sample], Model]
+DESCRIBED = ("topics", "itemsets", "subtopics", "topic_words", "comparison")
 
+unmeasured(Described)
 unmeasured(Sample)
 unmeasured(Model)
 
@@ -51,6 +55,9 @@ class Found(NamedTuple):
         summary: a single dict, with the `settings`, `counts`, `metrics` and `warnings` of the run.
         subtopics: for mfw, a row for each part of a topic, with its `subtopic_id`, `label` and
             `wordsets`. For lda it has no element.
+        topic_words: for lda, a row for each `word` of a topic, with its `weight` there.
+        comparison: for lda, a row for each number of `topics` that was tried.
+        shares: with `by`, a row for each `group` and topic, with the topic's `share` of the group.
 
     >>> import apache_beam as beam
     >>> from apache_beam.runners.portability.fn_api_runner import FnApiRunner
@@ -68,6 +75,9 @@ class Found(NamedTuple):
     assignments: beam.PCollection
     summary: beam.PCollection
     subtopics: beam.PCollection
+    topic_words: beam.PCollection
+    comparison: beam.PCollection
+    shares: beam.PCollection
 
 
 class FindTopics(beam.PTransform):
@@ -85,6 +95,7 @@ class FindTopics(beam.PTransform):
         with_terms: add each document's terms to the assignments.
         keep: further fields to carry into the assignments, as strings. `author` and `link` always
             are. One that has the name of an output column becomes `input_NAME`.
+        by: a field, such as `party` or `published:year`, by whose values `shares` is given.
         scratch: a folder that all workers reach, where documents wait between steps. The default
             is Beam's `--temp_location`, or else this machine's temporary folder.
     """
@@ -99,6 +110,7 @@ class FindTopics(beam.PTransform):
         save_to: str | None = None,
         with_terms: bool = False,
         keep: Iterable[str] = (),
+        by: str | None = None,
         scratch: str | None = None,
     ) -> None:
         super().__init__()
@@ -112,7 +124,9 @@ class FindTopics(beam.PTransform):
             self._text = method.text_to_train_on(text or TextOptions())
         self._with_terms = with_terms
         self._refuses_unlike = bool(model) and not assign_all
-        self._kept = kept_columns(further_fields(keep), method.assignment_schema)
+        self._by = GroupBy.parse(by) if by else None
+        fields = [*further_fields(keep), *further_fields([self._by.field] if self._by else [])]
+        self._kept = kept_columns(fields, method.assignment_schema)
 
     def default_type_hints(self) -> IOTypeHints:
         return IOTypeHints.empty()  # Beam would warn that `Found` is no PCollection
@@ -170,13 +184,22 @@ class FindTopics(beam.PTransform):
             assigned.tallies | "Add up" >> beam.CombineGlobally(merge_tallies).without_defaults()
         )
         described = tally | "Describe" >> beam.Map(_describe, surveys, plan)
+        tables = {name: described | name >> beam.FlatMap(_table, name) for name in DESCRIBED}
         return Found(
-            topics=described | "Topics" >> beam.FlatMap(_table, "topics"),
-            itemsets=described | "Itemsets" >> beam.FlatMap(_table, "itemsets"),
             assignments=assigned.tables,
             summary=described | "Summary" >> beam.Map(_summary),
-            subtopics=described | "Sub-topics" >> beam.FlatMap(_table, "subtopics"),
+            shares=self._shares(tables["topics"], assigned.tables),
+            **tables,
         )
+
+    def _shares(self, topics: beam.PCollection, assignments: beam.PCollection) -> beam.PCollection:
+        if not self._by:
+            return topics | "No shares" >> beam.FlatMap(lambda _: ())
+        column = self._kept.get(self._by.field, self._by.field)
+        has_weights = "weights" in self.method.assignment_schema.names
+        names = ["topic_id", column, *["weights"] * has_weights]
+        parts = AsIter(assignments | "Groups" >> beam.Map(lambda table: table.select(names)))
+        return topics | "Shares" >> beam.Map(_shares, parts, self._by, column, has_weights)
 
     def _fitted(self, sample: beam.PCollection) -> beam.PCollection:
         fits = self.fits()
@@ -262,6 +285,15 @@ def _describe(
 def _table(described: Described, name: str) -> Iterator[pa.Table]:
     if name in described.tables:
         yield described.tables[name]
+
+
+def _shares(
+    topics: pa.Table, parts: Iterable[pa.Table], by: GroupBy, column: str, has_weights: bool
+) -> pa.Table:
+    shares, groups = topic_shares(lambda _: parts, len(topics), by, column, has_weights=has_weights)
+    for warning in groups.warnings:
+        log.warning(warning)
+    return shares
 
 
 def _summary(described: Described) -> CorpusSummary:

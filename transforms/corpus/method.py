@@ -86,7 +86,7 @@ class Method(ABC):
         """The topics and their itemsets, from the model alone."""
 
     def model_tables(self, model: Model) -> dict[str, pa.Table]:
-        """Further datasets for a run's folder, by name, that follow from the model alone."""
+        """Further datasets, by name, that follow from the model alone."""
         return {}
 
     @abstractmethod

@@ -98,6 +98,7 @@ class CorpusPlan:
         tables = {
             "topics": tally.topics.table(topics, method.topic_schema),
             "itemsets": pa.Table.from_pylist(itemsets, method.itemset_schema),
+            **method.model_tables(model),
         }
         if method.subtopic_schema:
             tables["subtopics"] = tally.subtopics.table(subtopics, method.subtopic_schema)

@@ -1,7 +1,7 @@
-"""Each topic's share of each group of documents, from a run's assignments, a part at a time."""
+"""Each topic's share of each group of documents, from the assignments, a part at a time."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,6 @@ from scipy import sparse
 
 from transforms.corpus.groups import GroupBy, Groups, find_groups
 from transforms.output import schemas
-from transforms.output.datasets import read_dataset, read_parts
 
 # Weights are added up as whole numbers of this unit, so that the order of the rows cannot matter.
 _UNIT = 2.0**-30
@@ -19,24 +18,25 @@ _ROWS_AT_ONCE = 8_192
 _DOUBT_DOCUMENTS = 8
 _Z_95 = 1.959964
 
+Parts = Callable[[list[str]], Iterable[pa.Table]]  # the assignments, with at least those columns
+
 
 def topic_shares(
-    folder: str, by: GroupBy, column: str, *, has_weights: bool
+    parts: Parts, topics: int, by: GroupBy, column: str, *, has_weights: bool
 ) -> tuple[pa.Table, Groups]:
     """The rows of shares/, and the groups found in that column of assignments/.
 
     A document counts by its `weights` if the method has them, or else wholly for its topic.
     """
     documents_by_value: Counter[str] = Counter()
-    for rows in _assigned(folder, [column]):
+    for rows in _assigned(parts, [column]):
         values, counts = pc.value_counts(rows[column].drop_null()).flatten()
         documents_by_value.update(dict(zip(values.to_pylist(), counts.to_pylist(), strict=True)))
     groups = find_groups(by, documents_by_value)
 
-    topics = len(read_dataset(folder, "topics", ["topic_id"]))
     # The last row is for the documents that are in no group.
     mains, sums, squares = np.zeros((3, len(groups.names) + 1, topics), np.int64)
-    for rows in _assigned(folder, [column, "weights"] if has_weights else [column]):
+    for rows in _assigned(parts, [column, "weights"] if has_weights else [column]):
         present, members = _membership(rows[column], groups)
         main = (np.ones(len(rows), np.int64), rows["topic_id"].to_numpy(), np.arange(len(rows) + 1))
         mains[present] += (members @ sparse.csr_array(main, shape=(len(rows), topics))).toarray()
@@ -80,8 +80,8 @@ def interval(
     return low.clip(0, shares), high.clip(shares, 1)
 
 
-def _assigned(folder: str, columns: list[str]) -> Iterator[pa.RecordBatch]:
-    for part in read_parts(folder, "assignments", ["topic_id", *columns]):
+def _assigned(parts: Parts, columns: list[str]) -> Iterator[pa.RecordBatch]:
+    for part in parts(["topic_id", *columns]):
         yield from part.filter(part["topic_id"].is_valid()).to_batches(_ROWS_AT_ONCE)
 
 

@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import apache_beam as beam
 import pyarrow as pa
 
-from transforms.corpus.beam import Found
+from transforms.corpus.beam import DESCRIBED, Found
 from transforms.corpus.plan import write_summary
 from transforms.corpus.shards import POSITION
 from transforms.output.datasets import write_part
@@ -19,9 +19,8 @@ class WriteFound(beam.PTransform):
         self._folder, self._scratch = folder, scratch
 
     def expand(self, found: Found) -> beam.pvalue.PDone:
-        found.topics | "Topics" >> beam.Map(write_table, self._folder, "topics")
-        found.subtopics | "Sub-topics" >> beam.Map(write_table, self._folder, "subtopics")
-        found.itemsets | "Itemsets" >> beam.Map(write_table, self._folder, "itemsets")
+        for dataset in DESCRIBED:
+            getattr(found, dataset) | dataset >> beam.Map(write_table, self._folder, dataset)
         found.assignments | "Assignments" >> beam.ParDo(_WriteAssignments(self._folder))
         found.summary | "Summary" >> beam.Map(write_summary, self._scratch)
         return beam.pvalue.PDone(found.summary.pipeline)

@@ -24,6 +24,7 @@ class ClusterByWordsets(FindTopics):
         with_terms: add each document's terms to the assignments.
         keep: further fields to carry into the assignments, as strings. `author` and `link` always
             are. One that has the name of an output column becomes `input_NAME`.
+        by: a field, such as `party` or `published:year`, by whose values `shares` is given.
         scratch: a folder that all workers reach, where documents wait between steps. The default
             is Beam's `--temp_location`, or else this machine's temporary folder.
 
@@ -52,6 +53,7 @@ class ClusterByWordsets(FindTopics):
         save_to: str | None = None,
         with_terms: bool = False,
         keep: Iterable[str] = (),
+        by: str | None = None,
         scratch: str | None = None,
     ) -> None:
         super().__init__(
@@ -62,5 +64,6 @@ class ClusterByWordsets(FindTopics):
             save_to=save_to,
             with_terms=with_terms,
             keep=keep,
+            by=by,
             scratch=scratch,
         )

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -6,7 +8,7 @@ from scipy.stats import binomtest
 
 from transforms.corpus.groups import GroupBy
 from transforms.corpus.shares import interval, topic_shares
-from transforms.output.datasets import write_part
+from transforms.output.datasets import read_dataset, read_parts, write_part
 
 TOPICS = 4
 PLACES = {
@@ -35,7 +37,9 @@ def shares_of(folder, rows, part_rows, has_weights):
     for start in range(0, len(rows), part_rows):
         part = pa.Table.from_pylist(rows[start : start + part_rows], schema)
         write_part(str(folder), "assignments", str(start), part)
-    return topic_shares(str(folder), GroupBy("place", None), "place", has_weights=has_weights)[0]
+    parts, by = partial(read_parts, str(folder), "assignments"), GroupBy("place", None)
+    topics = len(read_dataset(str(folder), "topics"))
+    return topic_shares(parts, topics, by, "place", has_weights=has_weights)[0]
 
 
 @pytest.mark.parametrize("has_weights", [True, False])
