@@ -9,6 +9,7 @@ import apache_beam as beam
 import pyarrow as pa
 from apache_beam.options.pipeline_options import GoogleCloudOptions
 from apache_beam.pvalue import AsIter, AsList, TaggedOutput
+from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.typehints.decorators import IOTypeHints
 
 from transforms import files
@@ -19,7 +20,7 @@ from transforms.corpus.groups import GroupBy
 from transforms.corpus.method import Method
 from transforms.corpus.model import Model
 from transforms.corpus.model_files import load_model
-from transforms.corpus.plan import CorpusPlan, CorpusSummary, Described
+from transforms.corpus.plan import CorpusPlan
 from transforms.corpus.sample import draw_sample
 from transforms.corpus.shards import Shard
 from transforms.corpus.shares import topic_shares
@@ -33,7 +34,6 @@ from transforms.text import TextOptions
 Fit = Callable[[Sample], Model]
 DESCRIBED = ("topics", "itemsets", "subtopics", "topic_words", "comparison")
 
-unmeasured(Described)
 unmeasured(Sample)
 unmeasured(Model)
 
@@ -163,38 +163,32 @@ class FindTopics(beam.PTransform):
 
         start = pipeline | "Start" >> beam.Impulse()
         shards = AsList(documents | "Stage" >> StageDocuments(self._text, scratch, self._kept))
+        slices = start | "Plan slices" >> beam.FlatMap(_plan_slices, shards)
         surveys = AsList(
-            start
-            | "Plan slices" >> beam.FlatMap(_plan_slices, shards)
-            | "Spread slices" >> beam.Reshuffle()
+            _spread(slices, "slices")
             | "Find duplicates" >> beam.Map(survey_slice, shards, method.seed, scratch)
         )
         if self._model:
             model = start | "Load model" >> beam.Map(_load, plan)
         else:
             model = self._fitted(start | "Sample" >> beam.Map(_sample, shards, surveys, method))
-        assigned = (
-            model
-            | "Save model" >> beam.Map(_save, plan)
-            | "Group shards" >> beam.FlatMap(_group_shards, shards)
-            | "Spread groups" >> beam.Reshuffle()
-            | "Assign" >> beam.ParDo(_Assign(plan), surveys).with_outputs("tallies", main="tables")
-        )
-        tally = (
-            assigned.tallies | "Add up" >> beam.CombineGlobally(merge_tallies).without_defaults()
-        )
-        described = tally | "Describe" >> beam.Map(_describe, surveys, plan)
-        tables = {name: described | name >> beam.FlatMap(_table, name) for name in DESCRIBED}
+        groups = model | "Save model" >> beam.FlatMap(_save_and_group, plan, shards)
+        assign = beam.ParDo(_Assign(plan), surveys).with_outputs("tallies", main="tables")
+        assigned = _spread(groups, "groups") | "Assign" >> assign
+        describe = beam.FlatMap(_describe, AsIter(assigned.tallies), surveys, plan)
+        described = start | "Describe" >> describe.with_outputs(*DESCRIBED, "summary", main="none")
         return Found(
             assignments=assigned.tables,
-            summary=described | "Summary" >> beam.Map(_summary),
-            shares=self._shares(tables["topics"], assigned.tables),
-            **tables,
+            summary=described.summary,
+            shares=self._shares(described.topics, assigned.tables) or described.none,
+            **{name: described[name] for name in DESCRIBED},
         )
 
-    def _shares(self, topics: beam.PCollection, assignments: beam.PCollection) -> beam.PCollection:
+    def _shares(
+        self, topics: beam.PCollection, assignments: beam.PCollection
+    ) -> beam.PCollection | None:
         if not self._by:
-            return topics | "No shares" >> beam.FlatMap(lambda _: ())
+            return None
         column = self._kept.get(self._by.field, self._by.field)
         has_weights = "weights" in self.method.assignment_schema.names
         names = ["topic_id", column, *["weights"] * has_weights]
@@ -206,13 +200,18 @@ class FindTopics(beam.PTransform):
         if len(fits) == 1:
             return sample | "Fit" >> beam.Map(fits[0])
         return (
-            sample
-            | "Each fit" >> beam.FlatMap(_each_fit, len(fits))
-            | "Spread fits" >> beam.Reshuffle()
+            _spread(sample | "Each fit" >> beam.FlatMap(_each_fit, len(fits)), "fits")
             | "Fit" >> beam.Map(_fit, fits).with_input_types(Any, Any)
             | "Gather" >> beam.GroupByKey()
             | "Keep best" >> beam.Map(_keep_best, self.best_of).with_input_types(Any, Any)
         )
+
+
+def _spread(work: beam.PCollection, name: str) -> beam.PCollection:
+    """Beam's local engine has one worker, and would only spend time on building the shuffle."""
+    if isinstance(work.pipeline.runner, FnApiRunner):
+        return work
+    return work | f"Spread {name}" >> beam.Reshuffle()
 
 
 def _for_workers(folder: str | None) -> str | None:
@@ -248,12 +247,8 @@ def _load(_: bytes, plan: CorpusPlan) -> Model:
     return plan.load_given_model()
 
 
-def _save(model: Model, plan: CorpusPlan) -> str:
+def _save_and_group(model: Model, plan: CorpusPlan, shards: Sequence[Shard]) -> list[ShardGroup]:
     plan.save(model)
-    return plan.model_folder
-
-
-def _group_shards(_: str, shards: Sequence[Shard]) -> list[ShardGroup]:
     return group_shards(shards)
 
 
@@ -275,16 +270,13 @@ class _Assign(beam.DoFn):
 
 
 def _describe(
-    tally: AssignmentTally, surveys: Sequence[SurveyedSlice], plan: CorpusPlan
-) -> Described:
-    described = plan.describe(tally, surveys)
+    _: bytes, tallies: Iterable[AssignmentTally], surveys: Sequence[SurveyedSlice], plan: CorpusPlan
+) -> Iterator[Any]:
+    described = plan.describe(merge_tallies(tallies), surveys)
     files.delete_tree(plan.scratch)
-    return described
-
-
-def _table(described: Described, name: str) -> Iterator[pa.Table]:
-    if name in described.tables:
-        yield described.tables[name]
+    for name, table in described.tables.items():
+        yield TaggedOutput(name, table)
+    yield TaggedOutput("summary", described.summary)
 
 
 def _shares(
@@ -294,7 +286,3 @@ def _shares(
     for warning in groups.warnings:
         log.warning(warning)
     return shares
-
-
-def _summary(described: Described) -> CorpusSummary:
-    return described.summary
