@@ -14,11 +14,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stderr, suppress
 from threading import Event
 
+from pipelines.cli.corpus_options import CorpusParser
 from pipelines.cli.options import Parser
 from transforms.errors import UserError
 
 MISTAKE, INTERRUPTED = 2, 130
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def run_command(
@@ -30,7 +31,7 @@ def run_command(
     try:
         options = parser.options(arguments)
         if arguments is None:
-            _tune_process()
+            _tune_process(has_stages=isinstance(parser, CorpusParser))
         # With a handler in place, libraries' logs no longer fall through to stderr.
         logging.getLogger().addHandler(logging.NullHandler())
         # A LOOPBACK worker is a thread of ours, and prints each failure that it also reports.
@@ -52,7 +53,7 @@ def run_command(
     return 0
 
 
-def _tune_process() -> None:
+def _tune_process(has_stages: bool = False) -> None:
     """Settings for a process that is ours alone."""
     # Imports create a million lasting objects. Searching them for garbage, as they arrive and once
     # more at exit, would take a third of a small run.
@@ -68,6 +69,9 @@ def _tune_process() -> None:
         # Otherwise each batch's buffers are given back to the system and faulted in again.
         for parameter in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(parameter, 32 << 20)
+        if has_stages:  # one heap, so that each stage reuses what the threads of the last one freed
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+            ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 256 << 20)
 
 
 def _describe(error: Exception) -> str:

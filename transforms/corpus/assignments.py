@@ -44,12 +44,12 @@ class Example(NamedTuple):
 
 @dataclass
 class TopicTally:
-    """Rows by topic, and each topic's best texts."""
+    """Rows by topic, and each topic's best texts. Those stay in UTF-8, as few are ever shown."""
 
     sizes: Counter[int] = field(default_factory=Counter)
-    examples: dict[int, dict[str, Example]] = field(default_factory=dict)
+    examples: dict[int, dict[bytes, Example]] = field(default_factory=dict)
 
-    def offer(self, topic: int, examples: dict[str, Example]) -> None:
+    def offer(self, topic: int, examples: dict[bytes, Example]) -> None:
         best = self.examples.get(topic, {})
         best |= {text: min(own, best.get(text, own)) for text, own in examples.items()}
         ranked = sorted(best.items(), key=lambda example: (example[1].misfit, example[0]))
@@ -114,7 +114,7 @@ def assign_shard(
     schema: pa.Schema,
 ) -> tuple[pa.Table, AssignmentTally]:
     tokens, _, terms = shard.tokens()
-    model_terms = pc.index_in(terms, model.terms).fill_null(-1).to_numpy()
+    model_terms = model.numbers_of(terms)
     documents = tokens.renumbered(model_terms)
     outcomes = np.where(tokens.lengths > 0, _STRAY, _EMPTY)
     for survey in surveys:
@@ -178,17 +178,17 @@ def _tally_topics(
     order = np.lexsort((-found.scores, found.topic_ids))
     topics, starts = np.unique(found.topic_ids[order], return_index=True)
     ranked = list(zip(rows[order].tolist(), found.scores[order].tolist(), strict=True))
-    tally = TopicTally()
+    tally, texts = TopicTally(), columns["text"].view(pa.binary())
     for topic, (start, end) in zip(topics.tolist(), pairwise([*starts, len(rows)]), strict=True):
         if topic != NO_TOPIC:
             tally.sizes[topic] = int(end - start)
-            best: dict[str, Example] = {}
+            best: dict[bytes, Example] = {}
             least = np.inf
             for row, score in ranked[start:end]:
                 if len(best) >= EXAMPLES and score < least:
                     break
                 source = (columns[n][row].as_py() if n in columns else None for n in _SOURCE)
-                text = columns["text"][row].as_py()
+                text = texts[row].as_py()
                 example = Example(-score, *(value or "" for value in source))
                 best[text] = min(example, best.get(text, example))
                 least = score

@@ -6,8 +6,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from transforms.corpus.familiarity import Familiarity
+from transforms.numbering import Numbering
+from transforms.strings import hash_strings
 from transforms.text import TextOptions
 
 JsonObject = dict[str, Any]  # as read from a user's file, until `Method.is_sound` has checked it
@@ -33,3 +36,13 @@ class Model:
         if derive not in self._derived:
             self._derived[derive] = derive(self)
         return self._derived[derive]
+
+    def numbers_of(self, terms: pa.StringArray) -> NDArray[np.int32]:
+        """Each term's place in the vocabulary, or -1."""
+        numbering, places = self.derived(_vocabulary)
+        return places[numbering.find(hash_strings(terms))]
+
+
+def _vocabulary(model: Model) -> tuple[Numbering, NDArray[np.int32]]:
+    numbering = Numbering(room=len(model.terms))
+    return numbering, np.append(numbering.number(hash_strings(model.terms))[1], np.int32(-1))

@@ -52,9 +52,9 @@ def draw_sample(
             [piece.terms + int(start) for start, (piece, _) in zip(starts, pieces, strict=False)]
         ),
     )
-    offsets, form_rows = gathered.take(np.argsort(np.concatenate(list(places.values()))))
-    spellings = spellings._replace(numbers=spellings.numbers[form_rows])
-    documents = Documents(offsets, term_numbers[form_rows])
+    gathered = gathered.take(np.argsort(np.concatenate(list(places.values()))))
+    documents, spelt = map_on_cores(gathered.renumbered, (term_numbers, spellings.numbers))
+    spellings = spellings._replace(numbers=spelt.terms)
     texts = partial(_read_texts, shards, shard_numbers, rows)
     return Sample(documents, terms, words, corpus_size, spellings, texts)
 
@@ -113,5 +113,6 @@ def _vocabulary(
 def _sorted_distinct(strings: pa.ChunkedArray) -> tuple[pa.StringArray, NDArray[np.int32]]:
     encoded = strings.combine_chunks().dictionary_encode()
     order = pc.sort_indices(encoded.dictionary).to_numpy()
-    ranks = np.argsort(order).astype(np.int32)
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
     return encoded.dictionary.take(order), ranks[encoded.indices.to_numpy()]
