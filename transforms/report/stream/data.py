@@ -20,6 +20,8 @@ def describe_stream(rows: RunRows, manifest: Manifest, detail: float) -> dict[st
     periods = find_periods(rows)
     if periods is None:
         return None
+    # First, so that the rest can use the memory that this frees.
+    words = describe_words(rows, periods, text_options_of(manifest), detail)
     raised = alerts.latest_alerts(rows, math.ceil(alerts.MAX_ALERTS * detail))
     entries, has_entries = ranked.choose_entries(
         rows, periods, math.ceil(ranked.MAX_ENTRIES * detail)
@@ -36,7 +38,7 @@ def describe_stream(rows: RunRows, manifest: Manifest, detail: float) -> dict[st
         "isOfOneKey": rows.scope.key is not None,
         "stories": stories.describe_stories(rows, periods, told, detail),
         "entries": ranked.describe_entries(entries, periods, told, detail),
-        "words": describe_words(rows, periods, text_options_of(manifest), detail),
+        "words": words,
         "alerts": alerts.describe_alerts(raised),
         "watches": alerts.describe_watches(rows, periods, manifest.settings.get("watch") or {}),
     }

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 import orjson
+import pyarrow as pa
 
 from transforms.errors import UserError
 from transforms.output.manifest import Manifest
@@ -22,6 +23,7 @@ _DATA_TAG = b'<script id="run" type="application/json">'
 
 def page_by_run(folder: str, manifest: Manifest, *, recent: bool) -> bytes:
     """Never reads `assignments/`."""
+    pa.default_memory_pool().release_unused()  # what the run has freed, so as not to add to it
     return _page(_rows(folder, manifest, EVERYTHING, recent), manifest, None)
 
 

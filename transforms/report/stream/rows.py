@@ -17,7 +17,8 @@ from transforms.output.merges import followed
 RECENT_POSTS, RECENT_PARTS = 3_000_000, 150
 _FEWEST_RECENT_SLOTS = 3
 _BATCH_BYTES = 2 << 20
-_KEPT_BYTES = 48 << 20  # of parts, so that several passes over a usual run read each file once
+# These small datasets are gone through several times, so their parts are kept, up to a limit.
+_KEPT_DATASETS, _KEPT_BYTES = ("slots", "topics", "timeline"), 16 << 20
 _TIME_COLUMNS = defaultdict(lambda: "slot_start", merges="time", alerts="time", stories="ended")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -103,7 +104,7 @@ class RunRows:
         """Start the scope after the slots of the earlier parts. Return how many parts are left."""
         posts, starts = 0, np.empty(0, np.int64)
         paths = self._paths["slots"] = part_paths(self.folder, "slots")
-        for count, part in enumerate(self._read(reversed(paths), ["slot_start", "posts"])):
+        for count, part in enumerate(self._read("slots", paths[::-1], ["slot_start", "posts"])):
             own = microseconds(part["slot_start"])
             is_enough = len(own) and (posts >= RECENT_POSTS or count >= RECENT_PARTS)
             if is_enough and (starts > own.max()).sum() >= _FEWEST_RECENT_SLOTS:
@@ -117,7 +118,7 @@ class RunRows:
         if dataset not in self._paths:
             self._paths[dataset] = self._needed(part_paths(self.folder, dataset), dataset)
         yield from (table.select(columns) for table in self._earlier.get(dataset, ()))
-        for part in self._read(self._paths[dataset], columns):
+        for part in self._read(dataset, self._paths[dataset], columns):
             if self._earlier.get(dataset):
                 part = part.filter(microseconds(part["slot_start"]) >= self._stored_from)
             yield part
@@ -127,15 +128,16 @@ class RunRows:
         if self._recent_parts is None:
             return paths
         time, known = _TIME_COLUMNS[dataset], 1 if dataset == "stories" else self._recent_parts
-        for count, part in enumerate(self._read(reversed(paths[:-known]), [time]), known):
+        for count, part in enumerate(self._read(dataset, paths[:-known][::-1], [time]), known):
             if not self.is_in_time(microseconds(part[time])).any():
                 return paths[-count:]
         return paths
 
-    def _read(self, paths: Iterable[str], columns: Sequence[str]) -> Iterator[pa.Table]:
+    def _read(self, dataset: str, paths: list[str], columns: Sequence[str]) -> Iterator[pa.Table]:
         for path in paths:
             with suppress(FileNotFoundError):  # a live run has removed it since it was listed
-                if path not in self._kept and self._kept_bytes < _KEPT_BYTES:
+                has_room = dataset in _KEPT_DATASETS and self._kept_bytes < _KEPT_BYTES
+                if has_room and path not in self._kept:
                     self._kept[path] = read_part(path)
                     self._kept_bytes += self._kept[path].get_total_buffer_size()
                 kept = self._kept.get(path)

@@ -30,9 +30,12 @@ class CellSums:
             self._add_up()
 
     def totals(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """The cells in order, and their sums."""
+        """The cells in order, and their sums. Call it once, at the end."""
         self._add_up()
-        return self._packed[0] >> _COUNT_BITS, self._packed[0] & _COUNT_MASK
+        counts = self._packed.pop()
+        cells = counts >> _COUNT_BITS
+        counts &= _COUNT_MASK
+        return cells, counts
 
     def _add_up(self) -> None:
         packed = np.concatenate(self._packed)

@@ -85,9 +85,9 @@ def _count_posts(
     sums = CellSums()
     for batch in rows.batches("words", ["terms", "posts"]):
         batch, cells = periods.locate_cells(batch)
-        terms = chosen.find(pc.list_flatten(batch["terms"]).to_numpy().copy()).astype(np.int64)
+        terms = chosen.find(pc.list_flatten(batch["terms"]).to_numpy().copy())
         cells = np.repeat(cells, pc.list_value_length(batch["terms"]))
-        cells += terms * periods.cell_count
+        cells += terms * np.int64(periods.cell_count)
         kept = np.flatnonzero(terms >= 0)
         sums.add(cells.take(kept), pc.list_flatten(batch["posts"]).to_numpy().take(kept))
     return sums.totals()
@@ -98,7 +98,7 @@ def _packed(cells: NDArray[np.int64], posts: NDArray[np.int64]) -> str:
 
     All lowest bytes come first and all highest last, so that the zeros are together for zlib.
     """
-    numbers = np.concatenate([cells, posts], dtype=np.uint32, casting="unsafe")
-    numbers[1 : len(cells)] -= numbers[: max(0, len(cells) - 1)]
-    planes = b"".join((numbers >> shift).astype(np.uint8).tobytes() for shift in (0, 8, 16, 24))
+    numbers = np.concatenate([cells, posts], dtype="<u4", casting="unsafe")
+    np.subtract(cells[1:], cells[:-1], out=numbers[1 : len(cells)], casting="unsafe")
+    planes = numbers.view(np.uint8).reshape(-1, 4).T.tobytes()
     return base64.b64encode(isal_zlib.compress(planes, 1)).decode()
