@@ -87,7 +87,10 @@ def _posts(folder: str, manifest: Manifest) -> Iterator[pa.Table]:
         lacking -= len(part)
         yield part
     if lacking > 0:
-        log.warning(f"{lacking:,} of the run's posts are no longer in {POSTS}/, so were not seen.")
+        log.warning(
+            f"{lacking:,} of the run's posts are no longer in {POSTS}/, as after --retain, "
+            "so the export may lack some."
+        )
 
 
 def _condition(

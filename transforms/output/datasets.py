@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -51,7 +52,8 @@ def read_parts(
 ) -> Iterator[pa.Table]:
     """Each file of a dataset in turn, for work that need not hold it all."""
     for path in part_paths(folder, dataset):
-        yield read_part(path, columns)
+        with suppress(FileNotFoundError):  # a live run has removed it since it was listed
+            yield read_part(path, columns)
 
 
 def read_part(path: str, columns: Sequence[str] | None = None) -> pa.Table:

@@ -12,6 +12,7 @@ from transforms.report.texts import KEYWORD_CHARACTERS, clip, shown_texts
 
 MAX_TOPICS, MAX_GROUPS, MAX_PERIODS = 60, 30, 1_000
 _FIGURES = ("share", "low", "high")
+_SAVED_DECIMALS = 4
 _MOST_MARKED_PERIODS = 40  # more points than this would hide the line
 _SCALE_HEADROOM = 1.5  # times the highest share. The interval of a tiny group is cut there
 
@@ -68,6 +69,7 @@ def _line(
     marked = range(len(periods)) if is_marked else [run[0] for run in runs if len(run) == 1]
     return {
         "frame": frame,
+        "shares": shares.round(_SAVED_DECIMALS).tolist(),
         "lines": [points[span] for span in spans],
         "bands": [upper[span] + lower[span][::-1] for span in spans],
         "marks": [(*points[n], periods[n], shares[n], low[n], high[n]) for n in marked],

@@ -135,7 +135,7 @@ def test_past_a_sheets_limits_it_says_so(run, tmp_path, monkeypatch, caplog):
         ("out.xlsx --match zebra", "has --match zebra. Nothing was written"),
         ("out.csv --match the", "no word that is counted"),
         ("out.csv --match fire --table timeline", "finds posts"),
-        ("out.csv --table ../x", "one of assignments, merges"),
+        ("out.csv --table ../x", "one of alerts, assignments"),
         ("out.csv --table slots --topic 1", "does not apply"),
     ],
 )

@@ -1,11 +1,13 @@
 """The page of an lda or mfw run, in browsers."""
 
+import csv
 import re
 from operator import mul
 from pathlib import Path
 
 import pytest
 
+import topictide
 from tests.transforms.report.runs import HOSTILE, document_run
 from transforms.report import write_report
 
@@ -71,6 +73,18 @@ def test_links_to_a_card_and_back_keep_the_search(chromium, news):
     tab.open(news, "q=other&topic=5")
     assert (len(cards(tab)), round(tab.boxes("#topic-5")[0]["top"])) == (12, 14)
     assert '\r\n2,"\'=other",28,"other",""\r\n' in tab.saved("#save-topics")
+
+
+@pytest.mark.parametrize("by", ["day:year", "desk"])
+def test_shares_can_be_saved_and_read_on_a_phone(chromium, tmp_path, by):
+    groups = {"day": ["2020-01-01"] * 4 + ["2021-01-01"], "desk": ["2020"] * 4 + ["2021"]}
+    documents = {"text": ["river flood"] * 3 + ["cup final"] * 2, **groups}
+    topictide.mfw(documents, topics=2, by=by, output=tmp_path / "run")
+    chromium.open(tmp_path / "run" / "report.html", width=390)
+    assert chromium.boxes(".shares .panel-head .hint")[0]["width"] > 300
+    rows = list(csv.reader(chromium.saved(".shares .save").splitlines()))
+    shares = [[float(cell) for cell in row[1:]] for row in rows]
+    assert shares == [[2020, 2021], [0.75, 0], [0.25, 1]]
 
 
 def test_printing_keeps_the_bars_and_whole_cards(chromium, news):

@@ -102,8 +102,13 @@ def test_forgetting_rare_words_changes_no_count(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("age", [12, 40])
 def test_a_running_runs_page_reads_no_more_as_it_ages(tmp_path, monkeypatch, age):
-    opened = []
-    monkeypatch.setattr(rows, "read_part", lambda path: opened.append(path) or read_part(path))
+    opened = set()
+
+    def record(path, columns=None):
+        opened.add(path)
+        return read_part(path, columns)
+
+    monkeypatch.setattr(rows, "read_part", record)
     monkeypatch.setattr(rows, "RECENT_POSTS", 100)
     for n in range(age):
         story_run(tmp_path, [story(n, "flood", {n: 10})], part=f"{n:02}", status="running")

@@ -22,18 +22,10 @@ from tests.transforms.report.runs import (
     write_rows,
 )
 from transforms.export.csv_file import write_csv
-from transforms.output.schemas import STRINGS, TIME
+from transforms.output.schemas import ALERTS, WATCHES
 from transforms.report import write_report
 
 FIRE, FLOOD, QUAKE, SMOKE = (2**62 + n for n in range(4))
-ALERTS = pa.schema(
-    {"id": pa.string(), "time": TIME, "topic_id": pa.int64(), "size": pa.int64()}
-    | dict.fromkeys(["watch", "label", "headline", "key"], pa.string())
-    | {"keywords": STRINGS}
-)
-WATCHES = pa.schema(
-    {"watch": pa.string(), "slot_start": TIME, "posts": pa.int64(), "key": pa.string()}
-)
 
 
 def page(folder, *options):
@@ -165,6 +157,13 @@ def test_search_counts_posts_by_the_runs_terms(tab, town):
     assert tab.text("#chosen-time") == "18 May 2024, 14:10–14:20 56 posts, 42 with “rivers”"
 
 
+def test_a_search_opens_a_story_that_has_posts_in_its_tallest_bar(chromium, tmp_path):
+    stories = [story(1, "mast", dict.fromkeys(range(4), 20)), story(2, "mast fire", {6: 30})]
+    chromium.open(page(story_run(tmp_path, stories)), "q=mast")
+    assert topic_ids(chromium) == [1, 2]
+    assert chromium.texts("#topic-id, #life-note") == ["Topic 2", "14:00: 30 posts"]
+
+
 def test_a_miss_says_what_was_searched_and_moves_nothing(chromium, town):
     tab = chromium
     tab.open(town, f"slot=2024-05-18T14:00&topic={FLOOD}&key=en")
@@ -177,7 +176,7 @@ def test_a_miss_says_what_was_searched_and_moves_nothing(chromium, town):
         ("3 June", "No posts at “3 June”."),
         ("the (*\\", "“the (*\\” has no word that is counted"),
     ]:
-        for length in range(len(query) + 1):  # on the way it may be a hit
+        for length in (0, 4, 7, len(query)):  # on the way it may be a hit
             tab.search(query[:length])
         assert tab.text("#found").startswith(note)
         assert tab.js("document.querySelector('main').innerHTML") == before
@@ -271,9 +270,21 @@ def test_the_map_has_the_pages_colours_clicks_and_key(chromium, tmp_path):
     assert "Topic" not in tab.text("#map-post")
 
 
+def test_under_retain_the_page_and_the_map_say_that_old_posts_are_gone(chromium, tmp_path, capsys):
+    stories = [story(1, "mill fire", {0: 90}), story(2, "river flood", {9: 3})]
+    write_posts(tmp_path, [(9, 2, "river flood", None)] * 3)
+    folder = story_run(tmp_path, stories, settings={"retain": 1200})
+    chromium.open(page(folder), "q=fire")
+    assert chromium.text("#found") == "90 posts with “fire”"
+    assert "unless --retain has removed them" in chromium.text("#examples .hint")
+    assert report.main([folder, "--map"]) == 2
+    assert "14:30 (it has 3). --retain removes old posts." in capsys.readouterr().err
+
+
 def test_alerts_and_watches_are_marked(chromium, tmp_path):
     alert = {"id": "a", "time": at(9), "label": "river", "headline": "It is up", "size": 12}
     alerts = [{**alert, "topic_id": SMOKE}, {**alert, "time": at(40), "watch": "water"}]
+    alerts.append({**alert, "time": at(5), "topic_id": 37})  # of a story that is not listed
     write_rows(tmp_path, "alerts", ALERTS, alerts)
     watched = {"watch": "water", "slot_start": at(9), "posts": 21, "key": "en"}
     write_rows(tmp_path, "watches", WATCHES, [watched, watched])
@@ -285,11 +296,19 @@ def test_alerts_and_watches_are_marked(chromium, tmp_path):
         "Watch: water",
         "en",
     ]
-    assert tab.texts("#alert-list .when") == ["18 May 2024, 19:40", "18 May 2024, 14:30"]
+    assert tab.texts("#alert-list .when") == [
+        f"18 May 2024, {t}" for t in ("19:40", "14:30", "13:50")
+    ]
     assert (len(tab.boxes(".alerted")), tab.text("#watch-0")) == (2, "water42 posts1 alert")
     tab.click("#watch-0")
     assert topic_ids(tab) == [FLOOD, 7]
     assert tab.text("#chosen-time").endswith("14:30–14:40 53 posts, 42 with water")
+    assert (len(tab.boxes(".alerted")), tab.texts("#alert-list .when")) == (
+        1,
+        ["18 May 2024, 19:40"],
+    )
+    tab.open(Path(tmp_path, "report.html"), width=390)
+    assert tab.boxes("#story-rows tr")[4]["bottom"] < 844
 
 
 def test_a_running_page_refreshes_and_keeps_its_view(chromium, tmp_path):

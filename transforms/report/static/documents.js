@@ -71,6 +71,12 @@ function saveTable(name) {
   saveCsv(name, rows.map((row) => [...row.cells].map(valueOf).map((value) => (/^-?\d+\.\d+$/.test(value) ? Number(value) : value))));
 }
 
+function saveTrends() {
+  const periods = document.querySelector(".trends").dataset.periods.split(" ");
+  const rowOf = (figure) => [figure.querySelector("a").textContent, ...figure.dataset.shares.split(" ").map(Number)];
+  saveCsv("shares", [["topic", ...periods], ...all(".trends figure:not([hidden])").map(rowOf)]);
+}
+
 function saveTopics() {
   const rows = cards.filter(({ card }) => !card.hidden).map(({ card, id }) => {
     const textsOf = (selector) => all(selector, card).map((part) => part.textContent);
@@ -81,6 +87,7 @@ function saveTopics() {
 
 byId("save-topics").addEventListener("click", saveTopics);
 for (const name of ["shares", "comparison"]) byId(`save-${name}`)?.addEventListener("click", () => saveTable(name));
+byId("save-trends")?.addEventListener("click", saveTrends);
 onSearch((q) => ({ q }));
 followAddress(({ q = "", topic }) => {
   if (q !== drawnQuery) drawSearch(q);

@@ -36,6 +36,7 @@ def describe_stream(rows: RunRows, manifest: Manifest, detail: float) -> dict[st
         "isComplete": has_entries and has_stories,
         "uncountedUntil": counted and min(counted, end) // 1000,
         "isOfOneKey": rows.scope.key is not None,
+        "isRetaining": bool(manifest.settings.get("retain")),
         "stories": stories.describe_stories(rows, periods, told, detail),
         "entries": ranked.describe_entries(entries, periods, told, detail),
         "words": words,

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.manifold import TSNE
+from threadpoolctl import threadpool_limits
 
 from transforms.errors import UserError
 from transforms.feedback import log
@@ -32,7 +33,8 @@ _LEAST_SPAN = 1e-9
 
 def map_slot(rows: RunRows, manifest: Manifest, time: datetime | None) -> dict[str, object]:
     """What static/stream/map.js reads, for the slot at `time` or else of the strongest burst."""
-    start, end = _slot(rows, time)
+    retained = manifest.settings.get("retain")
+    start, end = _slot(rows, time, retained)
     posts, total = _sample(rows.folder, start, end, rows.scope.key)
     if posts:
         counts = _term_counts(posts["text"], text_options_of(manifest))
@@ -40,9 +42,10 @@ def map_slot(rows: RunRows, manifest: Manifest, time: datetime | None) -> dict[s
         has_kin = np.flatnonzero(counts @ (np.bincount(counts.indices, None, counts.shape[1]) > 1))
         posts, counts = posts.take(has_kin), counts[has_kin]
     if len(posts) < _FEWEST_POSTS:
+        cause = " --retain removes old posts." if retained else ""
         raise UserError(
             f"assignments/ has too few posts that share a word for a map of the slot at "
-            f"{start:%Y-%m-%d %H:%M} (it has {total}). Give --map a busier or a later one."
+            f"{start:%Y-%m-%d %H:%M} (it has {total}).{cause} Give --map a busier or a later one."
         )
     log.info(f"Mapping {len(posts):,} posts of the slot at {start:%Y-%m-%d %H:%M} UTC.")
     places = _lay_out(counts, manifest.settings.get("seed", 0))
@@ -56,13 +59,19 @@ def map_slot(rows: RunRows, manifest: Manifest, time: datetime | None) -> dict[s
     }
 
 
-def _slot(rows: RunRows, time: datetime | None) -> tuple[datetime, datetime]:
+def _slot(
+    rows: RunRows, time: datetime | None, retained: float | None
+) -> tuple[datetime, datetime]:
+    """With no `time`, the best of those whose posts are within the `retained` seconds."""
     length, best = timedelta(microseconds=rows.slot_length), []
+    starts = (pc.max(batch["slot_start"]).as_py() for batch in rows.batches("topics", []))
+    last, start = max(starts, default=None), pc.field("slot_start")
     order = [("score", "descending"), ("slot_start", "ascending")]
     for batch in rows.batches("topics", ["score"]):
         if time:
-            start = pc.field("slot_start")
             batch = batch.filter((start <= time) & (start > time - length))
+        elif retained and last:
+            batch = batch.filter(start >= min(last, last + length - timedelta(seconds=retained)))
         best.append(batch.sort_by(order)[:1])
     if any(best):
         start = pa.concat_tables(best).sort_by(order)["slot_start"][0].as_py()
@@ -102,7 +111,8 @@ def _lay_out(counts: sparse.csr_array, seed: int) -> NDArray[np.float64]:
         init="random",
         random_state=seed,
     )
-    places = tsne.fit_transform(TfidfTransformer().fit_transform(counts)).astype(np.float64)
+    with threadpool_limits(1):  # on so few posts, further threads mostly wait for each other
+        places = tsne.fit_transform(TfidfTransformer().fit_transform(counts)).astype(np.float64)
     # A few posts that are like only each other fly far off.
     low, high = np.percentile(places, _CORE_PERCENTILES, axis=0)
     margin = (high - low) * _MARGIN_SHARE

@@ -2,7 +2,21 @@
 
 const MOST_ALERT_ROWS = 200;
 
-const alertsOf = (view) => alerts.filter((alert) => view.inRange(alert.period) && (view.isOwn(alert) || !alert.key));
+const alertsInScope = (view) => alerts.filter((alert) => view.inRange(alert.period) && (view.isOwn(alert) || !alert.key));
+
+/** Under a search or a watch, only those of what it found. */
+function alertsOf(view) {
+  if (!view.found.fit && !view.found.story) return alertsInScope(view);
+  const found = new Set(view.rows.map(({ story }) => story));
+  return alertsInScope(view).filter(({ story, watch }) => (watch ? watch === view.watch?.name : found.has(story)));
+}
+
+/** A long run has an alert in every period. So the chart marks only watches' and the listed stories'. */
+function alertedPeriods(view) {
+  const shown = new Set([view.story, ...view.listed.map(({ story }) => story)]);
+  const isMarked = ({ story, watch }) => watch || (!view.watch && story && shown.has(story));
+  return new Set(alertsOf(view).filter(isMarked).map(({ period }) => period));
+}
 
 function drawAlerts(view) {
   const own = alertsOf(view);
@@ -18,14 +32,14 @@ function drawAlerts(view) {
     );
   });
   byId("alerts").hidden = !alerts.length;
-  write("alerts-note", own.length > rows.length ? `The latest ${rows.length} of ${count(own.length)}` : `${count(own.length)}, the latest first`);
+  write("alerts-note", own.length > rows.length ? `The latest ${rows.length} of ${count(own.length)}` : own.length ? `${count(own.length)}, the latest first` : "None in this view");
   write("alert-list", rows);
 }
 
 function drawWatches(view) {
   const buttons = run.watches.map((watch, place) => {
     const posts = postsByPeriod(watch.cells, watch.posts, view.key);
-    const raised = alertsOf(view).filter((alert) => alert.watch === watch.name).length;
+    const raised = alertsInScope(view).filter((alert) => alert.watch === watch.name).length;
     const onclick = () => go({ watch: watch === view.watch ? undefined : watch.name, q: undefined, slot: undefined, topic: undefined, show: undefined });
     return element(
       "button",

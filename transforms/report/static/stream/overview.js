@@ -58,7 +58,7 @@ function drawOverview(view) {
   overview = drawChart(parent, view.columns, layersOf(view, parent.clientWidth < 500));
   const dated = view.found.periods?.map((period) => clamp(period, view.first, view.last));
   overview.svg.prepend(...present([dated && overview.shade("dragged", ...dated), overview.shade("chosen", view.period, view.period)]));
-  const alerted = new Set(alertsOf(view).map(({ period }) => period));
+  const alerted = alertedPeriods(view);
   const marks = [...alerted].map((period) => svgElement("path", { class: "alerted", d: `M${overview.xOf(period) - 5} ${overview.base + 7}h10l-5-8z` }));
   filled(overview.svg, {}, [marks, pinsOf(view)]);
   filled(parent, { "aria-valuemin": view.first, "aria-valuemax": view.last, "aria-valuenow": view.period, "aria-valuetext": periodsInWords(view.period) }, []);
@@ -66,7 +66,7 @@ function drawOverview(view) {
   write("chosen-time", element("b", {}, periodsInWords(view.period)), " ", element("span", {}, figuresOf(view, view.period)));
   const notes = [
     view.columns.some(({ isGap }) => isGap) && "A dashed line stands for a long time without posts.",
-    alerted.size > 0 && "A triangle marks an alert.",
+    alerted.size > 0 && (view.watch ? "▲ This watch raised an alert." : "▲ A listed story or a watch raised an alert."),
     run.uncountedUntil > run.starts[view.first] &&
       `Until ${briefTime(run.uncountedUntil)}, only top topics are counted. topictide report counts all posts.`,
     !isSlots && `Each bar joins ${count(PERIOD / run.slotLength)} slots.`,

@@ -79,7 +79,7 @@ function whyNotFound({ typed, terms, isHandle }) {
   if (terms.length) return ["No post in this view has ", quoted(typed), "."];
   if (since === null || since >= run.starts[0] + PERIOD) return ["This page has no count for ", quoted(typed), "."];
   if (fewestPosts < 2) return ["No post has ", quoted(typed), "."];
-  return [quoted(typed), ` is in fewer than ${count(fewestPosts)} posts, if any. topictide export --match finds them.`];
+  return [quoted(typed), ` is in fewer than ${count(fewestPosts)} posts, if any. topictide export --match finds ${run.isRetaining ? "those still kept" : "them"}.`];
 }
 
 /** A watch is shown as a search is, but with the run's own counts. A story needs any one of its phrases. */

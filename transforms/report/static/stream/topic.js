@@ -50,7 +50,7 @@ function drawExamples(story, view) {
   write(
     "examples",
     source.examples.map((example) => exampleOf(example, view)),
-    element("p.hint", {}, "For its posts: ", element("code", {}, `topictide export DIR --topic ${story.id} --output posts.xlsx`)),
+    element("p.hint", {}, `For its posts${run.isRetaining ? ", unless --retain has removed them" : ""}: `, element("code", {}, `topictide export DIR --topic ${story.id} --output posts.xlsx`)),
   );
 }
 

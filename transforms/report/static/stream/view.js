@@ -74,7 +74,8 @@ function choiceOf({ slot, topic }, scope, found, rows) {
   ].filter(scope.inRange);
   if (asked !== undefined) return { period: asked, story: story ?? entriesOf(scope, asked)[0]?.story };
   const period = found.series?.length ? busiest(found.series[0].posts) : rows[0]?.period;
-  return { period: period ?? busiest(scope.posts), story: story ?? rows[0]?.story };
+  const telling = found.series?.length ? largest(rows, (row) => row.fit * (row.story.posts.get(period) ?? 0)) : rows[0];
+  return { period: period ?? busiest(scope.posts), story: story ?? telling?.story };
 }
 
 function coloursOf(rows, scope) {
