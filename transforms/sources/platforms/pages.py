@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 
 import orjson
 
@@ -28,12 +29,18 @@ _X_PAGE = frozenset({"data", "includes", "meta", "errors", "matching_rules", "__
 
 def platform_contents(record: Record) -> Contents | None:
     """What is in a record, if it is a platform's page, envelope or notice."""
-    names = record.keys()
+    unpack = _unpacker(tuple(record))
+    return unpack(record) if unpack else None
+
+
+@lru_cache(maxsize=4096)
+def _unpacker(fields: tuple[str, ...]) -> Callable[[Record], Contents | None] | None:
+    names = set(fields)
     if names & _X_NOTICES and names <= _X_NOTICES | {"timestamp_ms"}:
-        return f"{min(names & _X_NOTICES)} notice"
+        return lambda _: f"{min(names & _X_NOTICES)} notice"
     if names and names <= _X_PAGE:
-        return _x_page(record)
-    return next((unpack(record) for marks, unpack in _UNPACKERS if names >= marks), None)
+        return _x_page
+    return next((unpack for marks, unpack in _UNPACKERS if names >= marks), None)
 
 
 def _x_page(page: Record) -> Contents | None:
@@ -48,7 +55,7 @@ def _x_page(page: Record) -> Contents | None:
         if author := users.get(str(post.get("author_id"))):
             post.setdefault("author", author)
         for name in ("referenced_tweets", "referenced_posts"):
-            for reference in objects_at(post, name):
+            for reference in objects_at(post, name) if name in post else ():
                 original = originals.get(str(reference.get("id")), {})
                 reference |= {key: value for key, value in original.items() if key != name}
     return (page["data"] if isinstance(page["data"], list) else posts) or None
@@ -80,12 +87,11 @@ def _reddit_thing(thing: Record) -> Contents | None:
 
 
 def _youtube_thread(thread: Record) -> Contents | None:
-    comments = objects_at(thread, "snippet.topLevelComment") + objects_at(
-        thread, "replies.comments"
-    )
+    comments = objects_at(thread, "snippet.topLevelComment")
+    comments += objects_at(thread, "replies.comments") if "replies" in thread else ()
     for comment in comments:
-        for snippet in objects_at(comment, "snippet"):
-            snippet.setdefault("videoId", value_at(thread, "snippet.videoId"))
+        if isinstance(snippet := comment.get("snippet"), dict) and "videoId" not in snippet:
+            snippet["videoId"] = value_at(thread, "snippet.videoId")
     return comments or None
 
 
@@ -94,8 +100,10 @@ def _telegram_account(account: Record) -> Contents | None:
 
 
 def _zeeschuimer_item(item: Record) -> Contents | None:
-    about = {name: item[name] for name in item.keys() & {"source_platform", "source_platform_url"}}
-    return [{"id": item["item_id"], **about, **post} for post in objects_at(item, "data")] or None
+    about = {"id": item["item_id"], "source_platform": item["source_platform"]}
+    if "source_platform_url" in item:
+        about["source_platform_url"] = item["source_platform_url"]
+    return [about | post for post in objects_at(item, "data")] or None
 
 
 def _jetstream_notice(frame: Record) -> Contents | None:

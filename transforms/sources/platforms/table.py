@@ -3,7 +3,7 @@
 import orjson
 
 from transforms.sources.platforms.platform import Platform
-from transforms.sources.records.paths import Record, value_at
+from transforms.sources.records.paths import Record
 
 _POSTS = "app.bsky.feed.post"
 
@@ -64,8 +64,8 @@ def _bluesky_view(post: str) -> Platform:
 def _join_telegram_text(message: Record) -> None:
     """A formatted text is a list of strings, and of objects with a `text`."""
     if isinstance(parts := message.get("text"), list):
-        texts = (part if isinstance(part, str) else value_at(part, "text") for part in parts)
-        message["text"] = "".join(text for text in texts if isinstance(text, str))
+        texts = [part.get("text") if isinstance(part, dict) else part for part in parts]
+        message["text"] = "".join([text for text in texts if isinstance(text, str)])
 
 
 def _restore_abstract(work: Record) -> None:

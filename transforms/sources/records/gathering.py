@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from transforms.sources.chunks import ReadOptions
 from transforms.sources.platforms.pages import EMPTY_PAGE, Contents, platform_contents
@@ -74,14 +76,12 @@ def post_layout(record: object, options: ReadOptions) -> Layout | None:
     if not isinstance(record, dict):
         return None
     layout = shape_of(tuple(record), options).layout_of(record)
-    return layout if layout and _is_post(record, layout) else None
+    return layout if layout and (layout.platform or _has_text(record, layout)) else None
 
 
-def _is_post(record: Record, layout: Layout) -> bool:
+def _has_text(record: Record, layout: Layout) -> bool:
     texts = layout.sources["text"]
-    return bool(
-        layout.platform or (texts and not isinstance(record.get(str(texts[0])), dict | list))
-    )
+    return bool(texts) and not isinstance(record.get(str(texts[0])), dict | list)
 
 
 class Gatherer:
@@ -101,7 +101,7 @@ class Gatherer:
         self._add(position, record, 0, 0)
         if len(self._positions) > first + 1:
             self.batch.raw = None
-            self._parts |= {n: n - first + 1 for n in range(first, len(self._positions))}
+            self._parts.update(zip(range(first, len(self._positions)), count(1)))
 
     def finish(self) -> RawRecords:
         read = [self._cells(layout, *group) for layout, group in self._groups.items()]
@@ -120,7 +120,7 @@ class Gatherer:
             if shape is None:
                 shape = self._shapes[names] = shape_of(names, self.options)
             layout, problem = shape.layout_of(record), shape.problem
-            if not (layout and _is_post(record, layout)):
+            if not (layout and (layout.platform or _has_text(record, layout))):
                 contents = platform_contents(record) if depth < _MAX_DEPTH else None
                 if contents is None and wrappers < _MAX_WRAPPERS:
                     contents, wrappers = _wrapped(record, self.options), wrappers + 1
@@ -175,6 +175,8 @@ class Gatherer:
 
     def _ids_of_parts(self, ids: pa.Array | None, numbers: list[int]) -> pa.Array:
         """Posts that share a position and have no id are told apart as 7.1, 7.2 and so on."""
+        if ids and not ids.null_count and pc.min(pc.binary_length(ids)).as_py():
+            return ids
         given, prefix = (
             ids.to_pylist() if ids else [None] * len(numbers),
             self.batch.origin.id_prefix,

@@ -18,13 +18,17 @@ def value_at(record: object, path: str) -> Any:
         return record[path]
     for step in path.split("."):
         record = record.get(step) if type(record) is dict else _child(record, step)
+        if record is None:
+            break
     return record
 
 
 def objects_at(record: object, path: str) -> list[Record]:
     """The objects of a list, or the one object, at a path."""
     found = value_at(record, path)
-    return [item for item in (found if isinstance(found, list) else [found]) if type(item) is dict]
+    if isinstance(found, list):
+        return [item for item in found if type(item) is dict]
+    return [found] if type(found) is dict else []
 
 
 class RecordColumns:
