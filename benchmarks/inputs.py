@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 _CHUNK = 10_000
+_PAGE = 100
 
 
 def write_lines(path: Path, rows: Iterable[dict]) -> Path:
@@ -65,6 +66,8 @@ def in_every_format(folder: Path, posts: list[dict]) -> dict[str, Path]:
     new("bzip2", "posts.jsonl.bz2").write_bytes(bz2.compress(plain.read_bytes()))
     for title, shape in _PLATFORMS.items():
         write_lines(new(title, f"{len(paths)}.jsonl"), map(shape, posts))
+    pages = (_x_page(posts[start : start + _PAGE]) for start in range(0, len(posts), _PAGE))
+    write_lines(new("X API v2 pages, as twarc2 saves them", "pages.jsonl"), pages)
     _write_workbook(new("xlsx", "posts.xlsx"), posts)
     return paths
 
@@ -120,4 +123,41 @@ def _mastodon(post: dict) -> dict:
     }
 
 
-_PLATFORMS = {"Twitter v1.1": _twitter, "Bluesky Jetstream": _bluesky, "Mastodon": _mastodon}
+def _x_page(posts: list[dict]) -> dict:
+    data = [p | {"author_id": p["id"][-6:], "edit_history_tweet_ids": [p["id"]]} for p in posts]
+    users = [{"id": p["author_id"], "name": "Invented", "username": "invented"} for p in data]
+    return {"data": data, "includes": {"users": users}, "meta": {"result_count": len(data)}}
+
+
+def _telegram(post: dict) -> dict:
+    time = datetime.fromisoformat(post["created_at"])
+    return {
+        "id": int(post["id"]),
+        "type": "message",
+        "date": f"{time:%Y-%m-%dT%H:%M:%S}",
+        "date_unixtime": f"{time.timestamp():.0f}",
+        "from_id": "user1",
+        "text": post["text"],
+        "text_entities": [{"type": "plain", "text": post["text"]}],
+    }
+
+
+def _youtube(post: dict) -> dict:
+    snippet = {
+        "textDisplay": post["text"],
+        "textOriginal": post["text"],
+        "authorDisplayName": "invented",
+        "publishedAt": post["created_at"],
+    }
+    comment = {"kind": "youtube#comment", "id": post["id"], "snippet": snippet}
+    about = {"videoId": "invented", "topLevelComment": comment}
+    return {"kind": "youtube#commentThread", "id": post["id"], "snippet": about}
+
+
+_PLATFORMS = {
+    "Twitter v1.1": _twitter,
+    "Bluesky Jetstream": _bluesky,
+    "Mastodon": _mastodon,
+    "Telegram": _telegram,
+    "YouTube comment threads": _youtube,
+}

@@ -7,8 +7,10 @@ import argparse
 import os
 import tempfile
 from collections import deque
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from time import process_time
 from timeit import repeat
 from unittest.mock import patch
 
@@ -94,6 +96,24 @@ class Benchmarks:
         for source in sources:
             source.unlink()
 
+    def corpus_options(self) -> None:
+        heading("Options", "Documents", "CPU time", "For ten times as many", "Times as long")
+        grouped = ("--by", "group", "--keep", "label")
+        for count, name, *flags in [
+            (2_000, "lda", "--topics", "10,20,40"),
+            (4_000, "lda", "--topics", "10", "--iterations", "50", *grouped),
+            (2_000, "mfw", "--subtopics", "5"),
+            (4_000, "mfw", *grouped),
+        ]:
+            costs = []
+            for size in (count, 10 * count):
+                rows = enumerate(read_rows(self.path("nsf_40k"), size))
+                in_tens = (document | {"group": f"g{number // 10}"} for number, document in rows)
+                source = write_lines(self.scratch / "grouped.jsonl", in_tens)
+                costs.append(pipeline(name, source, *flags, repeats=1).cpu_seconds)
+            times = (f"{cost:.1f} s" for cost in costs)
+            row(f"{name} `{' '.join(flags)}`", f"{count:,}", *times, f"{costs[1] / costs[0]:.1f}")
+
     def streams(self) -> None:
         heading("Stream", "Posts", "Whole process", "Posts a second")
         plain = write_lines(self.scratch / "plain.jsonl", read_rows(self.big))
@@ -156,7 +176,7 @@ class Benchmarks:
 
     def formats(self) -> None:
         """Per byte after any decompression. Parquet and xlsx count as the JSON Lines they hold."""
-        heading("Format, 124,374 posts", "Reading alone", "Time per byte", "Whole stream run")
+        heading("Format, 124,374 posts", "CPU time of reading", "Per byte")
         paths = in_every_format(self.scratch, list(read_rows(self.path("covid_london_33days"))))
         options, plain = ReadOptions(timed=True), None
 
@@ -165,18 +185,27 @@ class Benchmarks:
                 deque(read_split(split, options), 0)
 
         for title, path in paths.items():
-            seconds = min(repeat(lambda: read(path), number=1, repeat=3))  # noqa: B023
+            seconds = min(repeat(partial(read, path), timer=process_time, number=1, repeat=3))
             is_text = path.suffix in (".jsonl", ".json", ".csv", ".tsv")
             per_byte = seconds / (path if is_text else paths["JSON Lines"]).stat().st_size
             plain = plain or per_byte
-            row(title, f"{seconds:.2f} s", f"{per_byte / plain:.1f}", pipeline("stream", path))
+            row(title, f"{seconds:.2f} s", f"{per_byte / plain:.1f}")
 
     def live(self) -> None:
         live.endurance(self.scratch)
         live.delay(self.scratch, list(read_rows(self.big, 122_000)))
 
 
-SECTIONS = ("peers", "startup", "scale", "streams", "interfaces", "formats", "live")
+SECTIONS = (
+    "peers",
+    "startup",
+    "scale",
+    "corpus_options",
+    "streams",
+    "interfaces",
+    "formats",
+    "live",
+)
 
 
 def main() -> None:

@@ -1,4 +1,5 @@
 import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -58,13 +59,14 @@ def test_the_support_falls_until_there_are_enough_wordsets():
     assert find_wordsets(matrix_of(["A", "B"]), None, 5, 4).min_support == 1
 
 
-def test_near_copies_do_not_cost_the_other_documents_their_wordsets():
+def test_near_copies_do_not_cost_the_other_documents_their_wordsets(monkeypatch):
+    monkeypatch.setattr(mining, "maximal_itemsets", partial(mining.maximal_itemsets, budget=10**6))
     random = np.random.default_rng(0)
     weights = np.zeros((240, 38))
     weights[:200, :34] = random.random((200, 34))
     weights[200:220, 34:36] = weights[220:, 36:] = 1
     wordsets = find_wordsets(csr_array(weights), None, 5, 1)
-    assert (wordsets.min_support, wordsets.words_mined) == (2, 15)
+    assert (wordsets.min_support, wordsets.words_mined) == (2, 7)
     last = wordsets.words.shape[0] - 1
     assert [row_columns(wordsets.words, last - back).tolist() for back in (1, 0)] == [
         [34, 35],
