@@ -52,7 +52,10 @@ def write_csv(path: str, tables: Iterable[pa.Table], kept: Collection[str]) -> i
 
 def _lines(columns: list[pa.Array]) -> bytes:
     lines = pa.BufferOutputStream()
-    csv.write_csv(pa.table(columns, list(map(str, range(len(columns))))), lines, _ROWS)
+    table = pa.table(columns, list(map(str, range(len(columns)))))
+    # Given an empty chunk, Arrow writes whatever its buffer happens to hold.
+    for batch in filter(len, table.to_batches()):
+        csv.write_csv(batch, lines, _ROWS)
     return lines.getvalue().to_pybytes()
 
 

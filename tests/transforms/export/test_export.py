@@ -2,6 +2,7 @@ import csv
 from datetime import datetime
 
 import openpyxl
+import pyarrow as pa
 import pytest
 
 import topictide
@@ -63,6 +64,14 @@ def test_csv_keeps_text_and_long_ids_from_a_spreadsheets_guesses(run, tmp_path):
     assert [row["text"] for row in rows] == [f"'{text}" for text in FORMULAS] + TEXTS[5:]
     guarded = ["-0.5", "\t007", "\t2-1", "12", "'=A1", "", "\t1e5", "\t123456789012"]
     assert [row["'=note"] for row in rows[:8]] == guarded
+
+
+@pytest.mark.parametrize("chunks", [[[], ["a"], ["b"]], [["a"], [], ["b"], []], [[], []]])
+def test_empty_chunks_which_a_filter_leaves_add_nothing_to_a_csv(tmp_path, chunks):
+    table = pa.table({"text": pa.chunked_array(chunks, pa.string())})
+    csv_file.write_csv(str(tmp_path / "out.csv"), [table], ())
+    lines = "".join(f'"{text}"\r\n' for text in ["text", *table["text"].to_pylist()])
+    assert (tmp_path / "out.csv").read_bytes() == lines.encode("utf-8-sig")
 
 
 def test_xlsx_has_text_as_text_and_times_and_numbers_as_such(run, tmp_path):
