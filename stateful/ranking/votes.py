@@ -10,7 +10,8 @@ from transforms.compiled import kernel
 from transforms.numbering import Numbering, scrambled
 
 # Near-copies are posts with the same usual terms, if those are many and most of each post. A term
-# is usual in a topic if three of its posts have it, and a tenth of them.
+# is usual in a topic if three of its posts have it, and a tenth of them. So many usual terms in a
+# row, beside others that are not, are a pasted block, such as a blog's usual hashtags.
 _LEAST_USUAL_TERMS, _LEAST_USUAL_SHARE = 6, 0.7
 _USUAL_POSTS, _USUAL_SHARE = 3, 0.1
 
@@ -72,15 +73,19 @@ def _fingerprints(
                 scratch[entry.term] += 1
         least = max(_USUAL_POSTS, _USUAL_SHARE * (end - start))
         for member in range(start, end):
-            post, whole, usual, usual_terms = groups.members[member], group, group, 0
+            post, whole, usual = groups.members[member], group, group
+            usual_terms = run = longest_run = 0
             entries = bags.entries[bags.offsets[post] : bags.offsets[post + 1]]
             for entry in entries:
                 whole += hashes[entry.term]
-                if scratch[entry.term] >= least:
-                    usual += hashes[entry.term]
-                    usual_terms += 1
+                is_usual = scratch[entry.term] >= least
+                usual += hashes[entry.term] * is_usual
+                usual_terms += is_usual
+                run = (run + 1) * is_usual
+                longest_run = max(longest_run, run)
             is_near = usual_terms >= max(_LEAST_USUAL_TERMS, _LEAST_USUAL_SHARE * len(entries))
-            prints[member] = usual if is_near else whole
+            has_block = longest_run >= _LEAST_USUAL_TERMS and usual_terms < len(entries) - 1
+            prints[member] = group if has_block else usual if is_near else whole
         for post in groups.members[start:end]:
             for entry in bags.entries[bags.offsets[post] : bags.offsets[post + 1]]:
                 scratch[entry.term] = 0
