@@ -30,6 +30,7 @@ BURST_RISE = 6.0
 UNFOLDED_POSTS = 500
 PAUSED_SHARE = 0.5
 TOGETHER_SHARE = 1 / 3  # of a burst term's posts have the leading one, if both are one burst
+_ADD_UP, _LOOK, _STRIKE_OFF = range(3)
 
 
 @lean_kernel
@@ -38,27 +39,42 @@ def least_burst(review_posts: int) -> float:
 
 
 @lean_kernel
-def keep_bursts(model: StoryModel, rows: NDArray[np.int64], groups: Groups, news: Bags) -> bool:
+def keep_bursts(
+    model: StoryModel,
+    rows: NDArray[np.int64],
+    groups: Groups,
+    news: Bags,
+    totals: NDArray[np.float32],
+) -> bool:
     """Say whether any term has burst. If so, set all other counts of `news` to 0.
 
     Each group is the new posts of the story in that place of `rows`, and `news` has their sums.
+    `totals` has a place for every term, and is all zero before and after.
     """
     least, has_burst = least_burst(len(groups.members)), False
-    for is_second_pass in (False, True):
+    for step in (_ADD_UP, _LOOK, _STRIKE_OFF):
+        if step == _STRIKE_OFF and not has_burst:
+            break
         for group, row in enumerate(rows):
             posts, story = groups.offsets[group + 1] - groups.offsets[group], model.stories[row]
-            is_settled = _has_unfolded(story, story.rate - posts)
-            if not (is_second_pass or (is_settled and posts >= least)):
+            if posts < BURST_POSTS and step != _STRIKE_OFF:
                 continue
+            is_settled = _has_unfolded(story, story.rate - posts)
             for entry in news.entries[news.offsets[group] : news.offsets[group + 1]]:
-                is_burst = is_settled and entry.count >= least
-                if is_burst:
-                    before = _share_before(model, row, entry.term)
-                    is_burst = np.float64(entry.count) / posts >= BURST_RISE * before
+                is_new = min(entry.count, story.signed_size) >= BURST_POSTS and (
+                    np.float64(entry.count) / posts
+                    >= BURST_RISE * _share_before(model, row, entry.term)
+                )
+                if step == _ADD_UP:
+                    totals[entry.term] += is_new * entry.count
+                    continue
+                # What comes to several stories at once is the unfolding of none.
+                total = totals[entry.term]
+                is_burst = is_new and total >= least and (is_settled or total > entry.count)
                 has_burst |= is_burst
-                entry.count *= is_burst or not is_second_pass
-        if not has_burst:
-            break
+                entry.count *= is_burst or step == _LOOK
+    for entry in news.entries:
+        totals[entry.term] = 0
     return has_burst
 
 

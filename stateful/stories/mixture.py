@@ -119,7 +119,7 @@ class Mixture:
         moves = np.column_stack([alone, posts["topic"]])[alone != posts["topic"]]
 
         rows, groups, news = self._by_story(held, start, end, scratch)
-        if keep_bursts(self.model, rows, groups, news):
+        if keep_bursts(self.model, rows, groups, news, scratch):
             self._add_rows(len(posts))
             branch(self.model, held.bags, held.posts, groups, news, scratch)
             unsettled = held.posts[max(start, settled) : end]
@@ -142,7 +142,7 @@ class Mixture:
         start = held.position(self.unreviewed)
         if end - start < BURST_POSTS:
             return False
-        return keep_bursts(self.model, *self._by_story(held, start, end, scratch))
+        return keep_bursts(self.model, *self._by_story(held, start, end, scratch), scratch)
 
     def terms_in_use(self, count: int) -> NDArray[np.bool_]:
         """Of the first so many terms, those that the mixture must not lose."""

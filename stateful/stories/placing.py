@@ -127,34 +127,39 @@ def _best_story(
             story.odds *= 1 + posting.count * story.per_term * term_rarity
 
     needed = JOINING_ODDS / (1 - OWN_SHARE) ** min(len(entries), _MOST_TERMS)
-    best, best_odds = NO_STORY, needed
+    best, best_odds, best_merit = NO_STORY, needed, 0.0
     for at in range(count):
         row = met[at]
         story = stories[row]
         odds = story.odds * story.pull * (SAME_AGENT_ODDS if story.agent == post.agent_id else 1)
         story.odds = 1
-        if odds < best_odds or row == post.story:
+        # The words of a phrase are not independent. So once the background is beaten, a story's
+        # pull and what it is about count for more, lest a turn of phrase split it.
+        merit = odds * story.pull**2
+        if odds <= needed or merit < best_merit or row == post.story:
             continue
-        is_better = odds > best_odds or (best != NO_STORY and story.id < stories[best].id)
-        if is_better and _is_like(model, entries, row):
-            best, best_odds = row, odds
+        likeness = _likeness(model, entries, row)
+        merit *= likeness**4
+        is_better = merit > best_merit or (merit == best_merit and story.id < stories[best].id)
+        if is_better and likeness >= LEAST_LIKENESS:
+            best, best_odds, best_merit = row, odds, merit
     return best, 1.0 if best == NO_STORY else 1 / (1 + needed / best_odds)
 
 
 @inner_kernel
-def _is_like(model: StoryModel, entries: NDArray[np.void], row: int) -> bool:
-    """Whether a post has enough of what the story is about. Without this, stories drift."""
+def _likeness(model: StoryModel, entries: NDArray[np.void], row: int) -> float:
+    """How much a post has of what the story is about, up to 1. Without this, stories drift."""
     story, likeness = model.stories[row], 0.0
     if story.signed_size < SETTLED_POSTS:
-        return True
+        return 1.0
     for place in range(story.signed_terms):
         signed = model.signatures[row, place]
         for entry in entries:
             if entry.term == signed.term:
                 likeness += signed.weight**2 * story.signed_size / signed.count
-        if likeness >= LEAST_LIKENESS:
-            return True
-    return False
+        if likeness >= 1:
+            return 1.0
+    return likeness
 
 
 @inner_kernel

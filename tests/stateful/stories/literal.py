@@ -68,13 +68,14 @@ class Mixture:
         for story in odds:
             odds[story] *= story.rate**1.25 * (10 if story.agent == post.agent else 1)
         needed = 3_000 / 0.8 ** min(len(post.terms), 32)
-        fitting = [s for s in odds if odds[s] > needed and self.is_like(post, s)]
-        return max(fitting, key=lambda story: (odds[story], -story.id), default=None)
+        fitting = [s for s in odds if odds[s] > needed and self.likeness(post, s) >= 0.3]
+        merits = {s: odds[s] * s.rate**2.5 * self.likeness(post, s) ** 4 for s in fitting}
+        return max(fitting, key=lambda story: (merits[story], -story.id), default=None)
 
-    def is_like(self, post, story):
+    def likeness(self, post, story):
         shared = [term for term in post.terms if term in story.counts]
         likeness = sum(story.weights[t] ** 2 * story.signed_size / story.counts[t] for t in shared)
-        return story.signed_size < 4 or likeness >= 0.3
+        return 1 if story.signed_size < 4 else min(1, likeness)
 
     def join(self, post, story):
         story.add(post)
@@ -93,8 +94,17 @@ class Mixture:
                 merges.append((post.story.id, story.id))
                 self.forget(post.story)
                 self.join(post, story)
-        for story, own in self.by_story(posts).items():
-            self.branch(story, own, max(20, len(posts) / 10))
+        groups = self.by_story(posts)
+        new = {story: self.new_terms(story, own) for story, own in groups.items()}
+        totals = sum(new.values(), Counter())
+        for story, own in groups.items():
+            is_settled = has_unfolded(story, story.rate - len(own))
+            bursts = {
+                term: count
+                for term, count in new[story].items()
+                if totals[term] >= max(20, len(posts) / 10) and (is_settled or totals[term] > count)
+            }
+            self.branch(story, own, bursts)
         news = {story: sum_of(own) for story, own in self.by_story(posts).items()}
         self.discount(posts, {t for counts in news.values() for t in counts if counts[t] > 1})
         for counts in news.values():
@@ -147,14 +157,13 @@ class Mixture:
         small.weights = {term: weight / math.hypot(*new.values()) for term, weight in new.items()}
         return True
 
-    def branch(self, parent, posts, least):
-        if not has_unfolded(parent, parent.rate - len(posts)):
-            return
-        bursts = {
-            term: count
-            for term, count in sum_of(posts).items()
-            if count >= least and self.is_new_in(parent, term, count / len(posts))
-        }
+    def new_terms(self, story, posts):
+        counts = {t: c for t, c in sum_of(posts).items() if min(c, story.signed_size) >= 20}
+        return Counter(
+            {t: c for t, c in counts.items() if self.is_new_in(story, t, c / len(posts))}
+        )
+
+    def branch(self, parent, posts, bursts):
         while bursts:
             leader = max(bursts, key=bursts.get)
             beside = sum_of(post for post in posts if leader in post.terms)
