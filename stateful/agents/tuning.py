@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from stateful.agents.index import Rules
 from stateful.settings import SECOND, Settings, microseconds
 
-WINDOW_POSTS = 2_400
+WINDOW_POSTS = 1_000
 WINDOW_SLOTS = 24
-EXCHANGES_PER_WINDOW = 4
+EXCHANGES_PER_WINDOW = 2
 FADING_PER_EXCHANGE = 0.8
 LEAST_SIMILARITY = 0.09
 # Chance similarity grows with the root of a post's length, and passes the least at this length.
