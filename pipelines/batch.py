@@ -75,6 +75,8 @@ def corpus_job(options: argparse.Namespace, method: Method) -> Iterator[CorpusJo
     stemming = given_options(options, ["arabic_stemmer"])
     text = None if model else text_options(options.language, options.stopwords, **stemming)
     named = {name: getattr(options, name) for name in _READING}
+    if model and model.text.rules == 1:  # it was trained without titles, and assigns as it did
+        named["titles"] = False
     by = GroupBy.parse(options.by) if options.by else None
     reading = ReadOptions(**named)
     reading = replace(reading, keep=(*reading.keep, by.field)) if by else reading

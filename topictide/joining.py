@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 from topictide.tables import input_paths, is_from
 from transforms.errors import UserError
 from transforms.sources import ReadOptions, plan_splits, read_split
-from transforms.sources.records.fields import body_under_title
 
 _ADDED = {"topic_id": "topic_id", "score": "topic_score", "reason": "topic_reason"}
 _ADDED_BY_LDA, _ADDED_BY_MFW = {"weights": "topic_weights"}, {"subtopic_id": "subtopic_id"}
@@ -47,10 +46,8 @@ def _places(table: Any, assignments: pa.Table, settings: dict[str, Any]) -> pa.A
         return pa.array([], pa.int64())
     known: dict[str, Any] = {field.name: settings.get(field.name) for field in fields(ReadOptions)}
     known["timed"] = "timeslot" in settings
+    known["titles"] = settings.get("titles", "author_field" in settings)  # format 1 has neither
     options = replace(ReadOptions(**known), keep=())
-    if "author_field" not in settings and not options.text_field:  # format 1 read no titles
-        names = table.column_names if isinstance(table, pa.Table) else map(str, table.columns)
-        options = replace(options, text_field=body_under_title(list(names)))
     with TemporaryDirectory(prefix="topictide-") as folder:
         splits = plan_splits(input_paths(table, Path(folder, "table.parquet")), options)
         chunks = [chunk for split in splits for chunk in read_split(split, options)]

@@ -197,11 +197,12 @@ def test_a_run_of_format_1_opens_joins_and_assigns_as_it_did(tmp_path):
     """The archive is release 0.1.0's run on invented texts, some of which mix two themes."""
     shutil.unpack_archive(Path(__file__).with_name("lda_format_1.zip"), tmp_path / "old")
     old = topictide.open_run(tmp_path / "old")
-    frame = old.assignments.select(["id", "text"]).to_pandas()
+    frame = old.assignments.select(["id", "text"]).to_pandas().assign(title="river flood")
     new = topictide.lda(frame, model=old)
     for name in ("topics", "assignments", "itemsets"):
         before = getattr(old, name)
         assert getattr(new, name).select(before.column_names).to_pylist() == before.to_pylist()
+    assert list(new.join(frame).topic_id) == list(old.join(frame).topic_id)
     assert len(old.topic_words) == 0 < len(new.topic_words)
     joined = old.join(frame[::-1]).topic_weights
     assert [list(row) for row in joined] == old.assignments["weights"].to_pylist()[::-1]

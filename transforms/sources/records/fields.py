@@ -111,6 +111,8 @@ def recognise(names: Sequence[str], options: ReadOptions) -> Fields:
             fields[role] = matching(names, None, usual)[: None if role == "id" else 1]
     if "text" not in named:
         fields["title"], fields["text"] = _title_and_texts(names)
+        if fields["text"] and not options.titles:
+            fields["title"] = ()
     if options.timed and "time" not in named:
         fields["time"] = _time(names)
     if not any(found for role, found in fields.items() if is_text(role) or role == "title"):
@@ -124,12 +126,6 @@ def recognise(names: Sequence[str], options: ReadOptions) -> Fields:
     ):
         fields["clock"] = matching(names, date.removesuffix("date") + "time")[:1]
     return fields
-
-
-def body_under_title(names: Sequence[str]) -> str | None:
-    """The field that a title would be joined to."""
-    title, texts = _title_and_texts(names)
-    return texts[0] if title and texts else None
 
 
 def is_abstract(fields: Sequence[object]) -> bool:
