@@ -79,7 +79,7 @@ case ${1:-} in
     exec "$python" -m pytest "${@:2}"
     ;;
   test-cluster)
-    set_up '[dev,dask,s3,test-cluster]'
+    set_up '[dev,dask,kafka,s3,test-cluster]'
     cd "$root"
     PATH=$venv/bin:$PATH exec .ci/cluster "${@:2}"
     ;;

@@ -76,6 +76,14 @@ class Chunk:
     def empty(cls, options: ReadOptions, stored_bytes: int = 0) -> "Chunk":
         return cls(options.schema.empty_table(), REJECTED.empty_table(), {}, stored_bytes)
 
+    def joined(self, later: "Chunk") -> "Chunk":
+        return Chunk(
+            pa.concat_tables([self.rows, later.rows]).combine_chunks(),
+            pa.concat_tables([self.rejected, later.rejected]).combine_chunks(),
+            dict(Counter(self.skipped) + Counter(later.skipped)),
+            self.stored_bytes + later.stored_bytes,
+        )
+
 
 def times_of(rows: pa.Table) -> NDArray[np.int64]:
     """The posts' times, in microseconds."""

@@ -14,6 +14,7 @@ from transforms.output.manifest import MANIFEST
 from transforms.sources.files import choosing
 from transforms.sources.files.remote import remote_matches
 from transforms.sources.files.stored import File, members_of
+from transforms.sources.live.addresses import is_served, public_name
 from transforms.sources.records.batches import Origin
 
 
@@ -75,6 +76,10 @@ def _absolute(path: str) -> str:
 def _matches(given: str) -> Sequence[tuple[str, int | None]]:
     """Paths with their sizes. A folder has no size."""
     found: Sequence[tuple[str, int | None]]
+    if is_served(given):
+        raise UserError(
+            f"{public_name(given)} is a live feed, which only stream reads, as its one input."
+        )
     if not files.is_local(given):
         found, pattern = remote_matches(given), given
         is_literal = [path for path, _ in found] == [given]

@@ -1,1 +1,1 @@
-"""Posts as they arrive, from a pipe or a growing file."""
+"""Posts as they arrive, from a pipe, a growing file, a Kafka topic or a WebSocket."""

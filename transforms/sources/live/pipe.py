@@ -10,22 +10,19 @@ from contextlib import nullcontext, suppress
 from dataclasses import asdict
 from pathlib import Path
 
-import pyarrow as pa
-
 from transforms import files
 from transforms.errors import UserError
 from transforms.feedback import log
-from transforms.sources.chunks import BLOCK_BYTES, Chunk, ReadOptions, nothing_usable
+from transforms.sources.chunks import BLOCK_BYTES, Chunk, ReadOptions
 from transforms.sources.files import content
 from transforms.sources.files.json_lines import JsonLinesReader
 from transforms.sources.live.following import Bookmark, BookmarkedLines, follow_file
+from transforms.sources.live.opening import OpeningCheck
 from transforms.sources.records.batches import Origin
-from transforms.sources.records.fields import missing
-from transforms.sources.records.finishing import fields_not_found, finish, refuse_years
+from transforms.sources.records.finishing import finish
 
 TICK_SECONDS = 0.1
 _GATHER_SECONDS = 0.05  # the longest that a line from a pipe waits for others
-_MOST_REJECTED_AT_START = 100
 _PIPE_BYTES = 1 << 20
 _QUEUED_READS = 16
 
@@ -49,7 +46,7 @@ def read_live(
     else:
         blocks = _file_lines(path, options, bookmark, follow)
     reader = JsonLinesReader(origin, options, int(start["line"]))
-    doubts: list[pa.Table] | None = None if start["line"] else []
+    opening = OpeningCheck(options, has_passed=bool(start["line"]))
     for block in blocks:
         if block is None:
             chunk = Chunk.empty(options)
@@ -58,15 +55,7 @@ def read_live(
             batch = reader.read(lines)
             batch.stored_bytes = lines.size
             chunk = finish(batch, options, lambda: options.date_order)
-        if doubts is not None and chunk.rows:
-            doubts = None
-            refuse_years(batch, options)
-            for role, name in fields_not_found(batch, options).items():
-                log.warning(f"In the first posts, {missing(role, name, batch.names)}.")
-        elif doubts is not None and chunk.rejected:
-            doubts.append(chunk.rejected)
-            if sum(map(len, doubts)) >= _MOST_REJECTED_AT_START:
-                raise nothing_usable(pa.concat_tables(doubts), {})
+            opening.see(batch, chunk)
         yield chunk, {"line": reader.position, **asdict(bookmark)}
 
 

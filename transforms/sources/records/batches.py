@@ -13,6 +13,7 @@ from decimal import Decimal
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from transforms.output.schemas import CARRIED
 from transforms.sources.chunks import MAX_RAW_CHARACTERS
@@ -52,6 +53,7 @@ class RawRecords:
     raw: Callable[[int], bytes] | None = None  # the record at a position, as it was written
     names: Sequence[str] = ()  # the fields of a usable record, for messages
     stored_bytes: int = 0
+    usable: NDArray[np.bool_] | None = None  # which cells `finish` made rows of, if not all
 
     def reject(self, position: int, reason: str, raw: str | bytes, source: str = "") -> None:
         if isinstance(raw, bytes):

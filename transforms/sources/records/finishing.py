@@ -52,7 +52,7 @@ def finish(batch: RawRecords, options: ReadOptions, date_order: Callable[[], str
             parsed = _times(cells, date_order, batch.origin)
             columns["created_at"] = pa.array(parsed.microseconds, TIME)
             if parsed.problems.any():
-                usable = parsed.problems == times.FINE
+                usable = batch.usable = parsed.problems == times.FINE
                 _reject_times(batch, cells.filter(~usable), parsed.problems[~usable], options)
         rows = pa.table(columns, options.schema)
         rows = rows if usable is None else rows.filter(usable)
