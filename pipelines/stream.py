@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from threading import Event
 from typing import TYPE_CHECKING
@@ -12,18 +12,18 @@ from pipelines.cli.command import run_command, stop_on_signals
 from pipelines.cli.stream_options import build_parser
 
 if TYPE_CHECKING:
-    import pyarrow as pa
+    from pipelines.monitoring.news import Listener
 
 
 def run(
     options: argparse.Namespace,
     stop: Event | None = None,
-    on_topics: Callable[["pa.Table"], None] | None = None,
+    listener: "Listener | None" = None,
 ) -> str:
     """Run until the input ends or `stop` is set, and return the run's folder."""
     from pipelines.streaming.run import stream_run
 
-    with stream_run(options, stop or Event(), on_topics) as stream, stream.pipeline() as pipeline:
+    with stream_run(options, stop or Event(), listener) as stream, stream.pipeline() as pipeline:
         # Beam takes a second to import, so that waits until the files are being sorted.
         from transforms.text.beam import CleanTexts, SplitHashtags, Tokenize
 
@@ -51,10 +51,12 @@ def _work(options: argparse.Namespace) -> None:
     from pipelines.cli import stream_printing as printing
     from pipelines.streaming.choices import is_live
 
-    live = is_live(options)
+    printer = printing.print_json if options.json else printing.print_news
     with stop_on_signals() as stop, terminal.progress_bars():
-        folder = run(options, stop, partial(printing.print_slots, stop) if live else None)
-    printing.print_summary(folder)
+        is_told = options.json or is_live(options)
+        folder = run(options, stop, partial(printer, stop) if is_told else None)
+    if not options.json:
+        printing.print_summary(folder)
 
 
 if __name__ == "__main__":

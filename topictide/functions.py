@@ -13,13 +13,14 @@ import pyarrow as pa
 import pipelines.lda
 import pipelines.mfw
 import pipelines.stream
+from pipelines.monitoring.news import News
 from topictide.calls import call
 from topictide.results import CorpusResult, StreamResult
 from topictide.tables import Data, Location
 
 Duration: TypeAlias = str | float | timedelta | np.timedelta64
 
-_DURATIONS = ("timeslot", "window", "comm_int", "allowed_lateness", "reset_every")
+_DURATIONS = ("timeslot", "window", "comm_int", "allowed_lateness", "reset_every", "retain")
 
 
 def stream(
@@ -51,8 +52,11 @@ def stream(
     init_agent_cap: int | None = None,
     alert_posts: int | None = None,
     watch: Mapping[str, str | Iterable[str]] | None = None,
+    webhook: Location | None = None,
+    kafka_properties: Location | None = None,
     follow: bool = False,
     resume: bool = False,
+    retain: Duration | None = None,
     allowed_lateness: Duration | None = None,
     reset_every: Duration | None = None,
     seed: int | None = None,
@@ -62,25 +66,27 @@ def stream(
     beam: Iterable[str] = (),
     stop: Event | None = None,
     on_topics: Callable[[pa.Table], None] | None = None,
+    on_alerts: Callable[[pa.Table], None] | None = None,
 ) -> StreamResult:
     """Find the topics of each timeslot in posts, by ComStreamClust.
 
         result = topictide.stream("tweets.jsonl", timeslot="1h")
 
     `data` is a path, several, a DataFrame or an Arrow table, with a text and a time for each post.
-    A duration is a timedelta, a number of seconds or a string such as "5m". `stopwords` is a list
-    or a file. With no `output`, the run's folder is temporary. `on_topics` gets the topics of slots
-    as they close, and setting `stop` ends the run cleanly, which is how to end `follow`.
+    It may also be a live feed's `wss://` or `kafka://` address. A duration is a timedelta, a number
+    of seconds or a string such as "5m". `stopwords` is a list or a file. With no `output`, the
+    run's folder is temporary. `on_topics` gets the topics of slots as they close, and `on_alerts`
+    the new alerts. Setting `stop` ends the run cleanly, which is how to end a live feed.
     `topictide stream --help` explains the other keywords, and the defaults that None stands for.
     """
     options = dict(locals())
-    del options["data"], options["stop"], options["on_topics"]
+    del options["data"], options["stop"], options["on_topics"], options["on_alerts"]
     options |= {name: _written(options[name]) for name in _DURATIONS}
     options["watch"] = [
         f"{name}={words if isinstance(words, str) else ', '.join(words)}"
         for name, words in (watch or {}).items()
     ] or None
-    run = partial(pipelines.stream.run, stop=stop, on_topics=on_topics)
+    run = partial(pipelines.stream.run, stop=stop, listener=partial(_tell, on_alerts, on_topics))
     return call(pipelines.stream.build_parser(), run, data, options, StreamResult)
 
 
@@ -172,6 +178,16 @@ def mfw(
     options = dict(locals())
     del options["data"]
     return call(pipelines.mfw.build_parser(), pipelines.mfw.run, data, options, CorpusResult)
+
+
+def _tell(
+    on_alerts: Callable[[pa.Table], None] | None,
+    on_topics: Callable[[pa.Table], None] | None,
+    news: News,
+) -> None:
+    for callback, rows in ((on_alerts, news.alerts), (on_topics, news.topics)):
+        if callback and rows:
+            callback(rows)
 
 
 def _written(duration: object) -> object:

@@ -24,6 +24,15 @@ def duration(text: str) -> float:
     return float(seconds)
 
 
+def retention(text: str) -> float:
+    """Seconds, or 0 for none. Someone who writes 6m means months, so minutes are refused."""
+    if text.strip().lower() == "off":
+        return 0.0
+    if (seconds := duration(text)) < _UNITS["h"] or text.strip().lower().endswith("m"):
+        raise argparse.ArgumentTypeError(f"{text!r} is not hours or days, such as 12h or 180d")
+    return seconds
+
+
 def watch(text: str) -> tuple[str, str]:
     """A name and its words. With no name, the words serve as one."""
     name, has_name, words = (
@@ -55,7 +64,7 @@ def build_parser() -> PipelineParser:
     )
 
     add = option(parser.method, duration, "DURATION")
-    add("--timeslot", "such as 90s, 1m, 1.5h or 2d (default: from the file's pace; live, 1m)")
+    add("--timeslot", "such as 90s, 1m, 1.5h or 2d (default: from the posts' pace)")
     add = option(parser.method, whole_number(1, 10_000), "N")
     add("--topics", "topics to report in each slot (default: 10)")
     option(parser.method, whole_number(1, 100), "N")("--keywords", "for each topic (default: 8)")
@@ -92,10 +101,24 @@ def build_parser() -> PipelineParser:
         metavar="NAME=WORDS",
         help="count a narrative, such as masks='mask, face covering', and alert on a surge",
     )
+    option(alerts, str, "URL")(
+        "--webhook", "post each alert to this URL, or to the one in this file"
+    )
+    alerts.add_argument(
+        "--json", action="store_true", help="print alerts and slots as JSON Lines, and nothing else"
+    )
 
-    live = parser.add_argument_group("live feeds (--input - reads a pipe) and scale")
+    live = parser.add_argument_group(
+        "live feeds and scale",
+        "--input may be - for a pipe, wss://HOST/subscribe for Bluesky's Jetstream,\n"
+        "or kafka://HOST:PORT/TOPIC.",
+    )
+    option(live, str, "FILE")("--kafka-properties", "the Kafka client's settings, such as a login")
     live.add_argument("--follow", action="store_true", help="read on as the file grows or rotates")
     live.add_argument("--resume", action="store_true", help="carry on the run in --output")
+    option(live, retention, "DURATION")(
+        "--retain", "such as 30d: remove older posts from assignments/ (default: off)"
+    )
     add = option(live, duration, "DURATION")
     add(
         "--allowed-lateness",

@@ -1,15 +1,16 @@
-"""What the stream command prints: slots as they close, and the closing table."""
+"""What the stream command prints: alerts, slots as they close, and the closing table."""
 
+import json
 import posixpath
+from collections.abc import Iterable
 from datetime import datetime
-from itertools import groupby
 from threading import Event
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from pipelines.cli import terminal
+from pipelines.monitoring.news import News, SlotMessage, alert_lines, messages
 from transforms.output.datasets import read_parts
 from transforms.output.manifest import read_manifest
 from transforms.output.replacing import NEW_RUN
@@ -19,20 +20,32 @@ _SUMMARY_ROWS = 20
 _COLUMNS = ["began", "ended", "key", "topic_id", "size", "label", "score"]
 
 
-def print_slots(stop: Event, topics: pa.Table) -> None:
-    """Plain lines, which also suit a log. The run stops cleanly if their reader has gone."""
-    rows = topics.filter(pc.less_equal(topics["rank"], _LIVE_TOPICS)).to_pylist()
+def print_json(stop: Event, news: News) -> None:
+    """In ASCII, so that no post can steer a terminal."""
+    _print(stop, map(json.dumps, messages(news)))
+
+
+def print_news(stop: Event, news: News) -> None:
+    """Plain lines, which also suit a log."""
     lines = []
-    for (start, key), slot in groupby(rows, lambda row: (row["slot_start"], row["key"])):
-        ranked = list(slot)
-        heading = f"{start:%Y-%m-%d %H:%M:%S} UTC", key, f"{ranked[0]['slot_posts']:,} posts"
-        lines.append("  ".join(filter(None, heading)))
-        lines += [
-            f"  {row['rank']}. {row['label']} ({row['size']:,} posts, {row['trend']})"
-            for row in ranked
-        ]
+    for message in messages(news):
+        lines += alert_lines(message) if message["kind"] == "alert" else _slot_lines(message)
+    _print(stop, map(terminal.printable, lines))
+
+
+def _slot_lines(slot: SlotMessage) -> list[str]:
+    start = datetime.fromisoformat(slot["slot_start"])
+    heading = f"{start:%Y-%m-%d %H:%M:%S} UTC", slot["key"], f"{slot['posts']:,} posts"
+    return ["  ".join(filter(None, heading))] + [
+        f"  {topic['rank']}. {topic['label']} ({topic['size']:,} posts, {topic['trend']})"
+        for topic in slot["topics"][:_LIVE_TOPICS]
+    ]
+
+
+def _print(stop: Event, lines: Iterable[str]) -> None:
+    """The run stops cleanly if their reader has gone."""
     try:
-        print("\n".join(map(terminal.printable, lines)), flush=True)
+        print("".join(f"{line}\n" for line in lines), end="", flush=True)
     except BrokenPipeError:
         terminal.discard_output()
         stop.set()

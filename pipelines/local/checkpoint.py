@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pipelines.local.growing import FinalExtent
 from pipelines.local.position import InputPosition
@@ -12,6 +13,7 @@ from stateful import snapshot
 from stateful.clock import Clock
 from stateful.partitions import Partition
 from stateful.posts import BEGINNING
+from stateful.spans import no_spans
 from transforms import files
 from transforms.errors import UserError
 from transforms.output.folder import CHECKPOINTS
@@ -28,6 +30,8 @@ class Checkpoint:
     skipped: dict[str, int] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     late: int = 0
+    part_dates: NDArray[np.int64] = field(default_factory=no_spans)  # of closed assignments/
+    expired: NDArray[np.int64] = field(default_factory=no_spans)  # the times that --retain cleared
 
 
 def _path(folder: str) -> str:

@@ -24,6 +24,7 @@ from stateful.settings import microseconds
 from stateful.spans import past
 from transforms.beam_steps import unmeasured
 from transforms.sources import Chunk, times_of
+from transforms.sources.live.messages import Outages
 
 COMMIT_RECORDS = 80_000
 COMMIT_SECONDS = 30
@@ -72,6 +73,8 @@ class Feed:
     bulk: tuple[int, int] | None
     stop: Event
     is_stored: Callable[[pa.Table], NDArray[np.bool_]]  # whether the output has each post
+    has_alert: Event = field(default_factory=Event)  # set while one awaits a commit
+    outages: Outages = field(default_factory=Outages)
     _rejected: list[pa.Table] = field(default_factory=list)
     _skipped: Counter[str] = field(default_factory=Counter)
     _records: int = 0  # since the last barrier
@@ -81,7 +84,7 @@ class Feed:
         """`chunks` keeps `position` up to date as it goes."""
         saved, is_live, paused = time.monotonic(), self.bulk is None, True
         self._committed, silence = (time.monotonic(), self.clock.watermark), Silence(self.clock)
-        dated_before = self.clock.dated
+        dated_before, told = self.clock.dated, self.clock.watermark
         for chunk in chunks:
             for places, due, stray, watermark, turns_back in self._take(chunk, silence):
                 if turns_back:  # which closes a slot
@@ -93,7 +96,10 @@ class Feed:
                 if places.stop == len(chunk.rows) and self._commit_is_due(is_quiet=not len(due)):
                     saves = is_live or time.monotonic() - saved >= FILE_CHECKPOINT_SECONDS
                     barrier, saved = self._barrier(saves), time.monotonic() if saves else saved
-                if len(due) or barrier or (is_live and not paused):
+                # In a silence the clock may pass posts that are waiting, and raise an alert.
+                frees_posts = told < watermark and told <= self.clock.newest
+                if len(due) or barrier or (is_live and (frees_posts or not paused)):
+                    told = watermark
                     paused = is_live and len(due) < _BUSY_POSTS
                     posts = self._marked(chunk.rows[places], due, dated_before), due, stray
                     yield FeedBatch(
@@ -124,7 +130,8 @@ class Feed:
         waited, watermark = time.monotonic() - then, self.clock.watermark
         slot = microseconds(settings.timeslot)
         has_closed, moved = watermark // slot > earlier // slot, max(0, watermark - earlier)
-        if self.bulk is None and has_closed and (is_quiet or waited >= LEAST_COMMIT_SECONDS):
+        has_news = has_closed or self.has_alert.is_set()
+        if self.bulk is None and has_news and (is_quiet or waited >= LEAST_COMMIT_SECONDS):
             return True
         if self._records and waited >= COMMIT_SECONDS:
             return True
@@ -142,7 +149,7 @@ class Feed:
                 silence.hear(times_of(chunk.rows))
             yield from self.clock.observe(times_of(chunk.rows), self.bulk)
         else:
-            if self.bulk is None:
+            if self.bulk is None and not self.outages.is_away:  # its backlog will be in time
                 silence.go_on()
             yield Stretch(slice(0, 0), *_NO_POSTS, self.clock.watermark)
 

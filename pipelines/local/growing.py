@@ -37,6 +37,11 @@ class GrowingDataset:
     def extent(self) -> FinalExtent:
         return FinalExtent(self._part, sum(map(len, self._rows)))
 
+    @property
+    def open_rows(self) -> list[pa.Table]:
+        """The final rows of the part that is still being added to."""
+        return self._rows
+
     def add(
         self,
         final: Sequence[pa.Table],
@@ -47,7 +52,7 @@ class GrowingDataset:
         """Add rows, and replace the provisional ones."""
         if not self._is_taken_back:
             self._take_back()
-        if not (final or provisional or self._has_provisional):
+        if not (final or provisional or self._has_provisional or (ends_part and self._rows)):
             return
         self._rows += final
         if self._rows and (ends_part or self.extent.rows >= PART_ROWS):
@@ -64,7 +69,7 @@ class GrowingDataset:
 
     def _write(self, tables: Sequence[pa.Table]) -> None:
         """A dataset always has a file, so that it opens at any moment."""
-        if tables or not set(part_paths(self._folder.path, self._name)) - {self._path}:
+        if tables or not self._part:
             rows = pa.concat_tables(tables or [self._schema.empty_table()])
             write_part(self._folder.path, self._name, f"{self._part:06}", rows)
         elif files.exists(self._path):

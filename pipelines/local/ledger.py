@@ -5,9 +5,10 @@ checkpoint, resuming takes back before it writes the same rows again.
 """
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from threading import Event, Lock
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,14 +16,22 @@ import pyarrow.compute as pc
 from pipelines.local.checkpoint import Checkpoint, save_checkpoint
 from pipelines.local.feed import Barrier
 from pipelines.local.growing import FinalExtent, GrowingDataset
+from pipelines.local.part_dates import dates_of_parts
+from pipelines.local.retention import REMOVAL_NOTE, Retention, remove_posts
+from pipelines.monitoring.health import Health
+from pipelines.monitoring.news import Listener, News
 from pipelines.streaming.counts import RunCounts
 from stateful.elements import PartitionOutput
 from transforms.output.folder import RunFolder
 from transforms.output.manifest import Manifest, write_manifest
+from transforms.sources import times_of
 
 
 class Ledger:
-    """Commits run on a thread of their own, one at a time. `on_topics` sees each one's topics."""
+    """Commits run on a thread of their own, one at a time. The `listeners` hear each one's news.
+
+    Only a live run has `health`. Another thread holds `moving` while it uses the run's folder.
+    """
 
     def __init__(
         self,
@@ -30,11 +39,14 @@ class Ledger:
         checkpoint: Checkpoint,
         manifest: Manifest,
         schemas: Mapping[str, pa.Schema],
-        on_topics: Callable[[pa.Table], None] | None,
-        is_live: bool,
+        retention: Retention,
+        health: Health | None,
     ) -> None:
-        self._folder, self._checkpoint, self._manifest = folder, checkpoint, manifest
-        self._on_topics, self._is_live = on_topics, is_live
+        self.folder, self._checkpoint, self._manifest = folder, checkpoint, manifest
+        self._schemas, self._retention, self.health = schemas, retention, health
+        self.listeners: list[Listener] = []
+        self.moving = Lock()
+        self.has_alert = Event()  # one that awaits a commit
         self._datasets = {
             name: GrowingDataset(folder, name, schema, checkpoint.extents.get(name, FinalExtent()))
             for name, schema in schemas.items()
@@ -61,11 +73,14 @@ class Ledger:
     def receive(self, output: PartitionOutput) -> None:
         self._outputs.append(output)
         self._answers += output.answers
+        if "alerts" in output.rows.tables:
+            self.has_alert.set()
 
     def commit(self, barrier: Barrier, ticks: int) -> None:
         """Write all that has been received, which must answer so many ticks."""
         if ticks != self._answers:
             raise RuntimeError(f"The runner gave {self._answers} of {ticks} results.")
+        self.has_alert.clear()
         self._start_writing(barrier)
 
     def commit_provisional(self) -> None:
@@ -83,9 +98,17 @@ class Ledger:
         if writing:
             writing.result()
 
+    def write_health(self) -> None:
+        """Write run.json again, between two commits. Any thread may ask."""
+        self._thread.submit(self._write_manifest).result()
+
     def close(self) -> None:
         self._thread.shutdown()
         self.wait()
+
+    def _write_manifest(self) -> None:
+        health = self.health.figures(self.counts) if self.health else {}
+        write_manifest(self.folder.path, replace(self._manifest, health=health))
 
     def _write(self, barrier: Barrier | None, outputs: list[PartitionOutput]) -> None:
         new: dict[str, list[pa.Table]] = {name: [] for name in self._datasets}
@@ -99,19 +122,39 @@ class Ledger:
             self._update_open_stories(outputs, new)
         assignments = self._datasets["assignments"]
         part = assignments.extent.part
+        horizon = self._retention.advance(barrier.clock) if barrier and barrier.saves else None
+        # Posts are removed only from closed parts, whose rows no checkpoint counts.
+        has_old = horizon is not None and any(
+            (times_of(rows) < horizon).any()
+            for rows in (*assignments.open_rows, *new["assignments"])
+        )
         for name, dataset in self._datasets.items():
             if not barrier:
                 dataset.add([], new[name])
             elif name == "stories":
                 dataset.add(new[name], self._open_stories)
             else:  # the smaller ones keep step, and so are not written again and again
-                dataset.add(new[name], ends_part=assignments.extent.part > part)
-        if self._on_topics and new["topics"]:
-            self._on_topics(pa.concat_tables(new["topics"]))
+                dataset.add(new[name], ends_part=has_old or assignments.extent.part > part)
+        self._tell(new, is_provisional=not barrier)
         if barrier and barrier.saves:
             self._save(barrier, outputs)
-        elif not self._checkpoint.counts:  # the report needs the settings
-            write_manifest(self._folder.path, self._manifest)
+            if horizon is not None:
+                self._remove_before(horizon)
+        elif self.health or not self._checkpoint.counts:  # the report needs the settings
+            self._write_manifest()
+
+    def _tell(self, new: dict[str, list[pa.Table]], is_provisional: bool) -> None:
+        if self.listeners and (new["alerts"] or new["topics"]):
+            alerts, topics = (
+                pa.concat_tables(new[name] or [self._schemas[name].empty_table()])
+                for name in ("alerts", "topics")
+            )
+            for listener in self.listeners:
+                listener(News(alerts, topics, is_provisional))
+
+    def _remove_before(self, horizon: int) -> None:
+        part_dates = remove_posts(self.folder.path, self._checkpoint.part_dates, horizon)
+        self._checkpoint = replace(self._checkpoint, part_dates=part_dates)
 
     def _update_open_stories(
         self, outputs: list[PartitionOutput], new: dict[str, list[pa.Table]]
@@ -128,6 +171,9 @@ class Ledger:
             ]
 
     def _save(self, barrier: Barrier, outputs: list[PartitionOutput]) -> None:
+        if len(self._retention.expired):
+            self.counts.warn(REMOVAL_NOTE)
+        closed = self._datasets["assignments"].extent.part
         checkpoint = replace(
             self._checkpoint,
             clock=barrier.clock,
@@ -138,9 +184,13 @@ class Ledger:
             late=self.counts.late,
             skipped=dict(self.counts.skipped),
             warnings=list(self.counts.warnings),
+            part_dates=dates_of_parts(self.folder.path, closed, self._checkpoint.part_dates),
+            expired=self._retention.expired,
         )
-        save_checkpoint(self._folder.path, checkpoint)
-        write_manifest(self._folder.path, self.counts.fill(self._manifest))
+        save_checkpoint(self.folder.path, checkpoint)
+        self._manifest = self.counts.fill(self._manifest)
+        self._write_manifest()
         self._checkpoint = replace(checkpoint, detectors={})
-        if self._is_live and any(checkpoint.extents["assignments"]):
-            self._folder.take_over()  # a feed may never end, so its first slot replaces an old run
+        if self.health and any(checkpoint.extents["assignments"]):
+            with self.moving:  # a feed may never end, so its first slot replaces an old run
+                self.folder.take_over()

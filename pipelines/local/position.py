@@ -30,6 +30,7 @@ class InputPosition:
     rejected: int = 0
     skipped: dict[str, int] = field(default_factory=dict)
     followed: dict[str, Any] | None = None  # the place in a growing file
+    served: dict[str, Any] = field(default_factory=dict)  # the places in a topic and a WebSocket
     finished_files: list[str] = field(default_factory=list)
     unfinished_files: list[str] = field(default_factory=list)  # their paths
     seen: dict[str, Seen] = field(default_factory=dict)  # by path

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,14 +21,14 @@ from pipelines.local.unread import noted, refuse_if_unfinished, whole_path
 from stateful.dates import is_likely
 from transforms.sources import Chunk, ReadOptions, times_of
 from transforms.sources.files.listing import File
-from transforms.sources.live.pipe import LivePosition, read_live
+from transforms.sources.live.pipe import read_live
 from transforms.sources.records.batches import Origin
 
 # A feed that opens with unlikely dates is judged on this many posts: are they strays, or its era?
 OPENING_POSTS = 100
 _UNNAMED = "\0"  # a resumed pipe's name, until it is known whether it is a replay
 
-Arrivals = Iterator[tuple[Chunk, LivePosition]]
+Place = TypeVar("Place")
 
 
 @dataclass
@@ -71,7 +72,7 @@ class Resumer:
             origin = noted(position, file, fingerprint(path, size), self.is_first).origin
         position.unfinished_files = []
         arrivals = read_live(origin, options, follow=True, start=position.followed)
-        for chunk, place in _opened(arrivals):
+        for chunk, place in opened(arrivals):
             new = self._unknown(chunk) if position.bytes_again else chunk
             if seen := position.seen.get(whole_path(path)):
                 seen["skipped"] = dict(Counter(seen["skipped"]) + Counter(new.skipped))
@@ -87,7 +88,7 @@ class Resumer:
         refuse_if_unfinished(position)
         unnamed = origin if self.is_first else Origin(path, _UNNAMED, alone=False)
         repeats, has_begun, rows, skipped = 0, False, 0, Counter[str]()
-        for chunk, _ in _opened(read_live(unnamed, options, follow=False)):
+        for chunk, _ in opened(read_live(unnamed, options, follow=False)):
             if not has_begun and (chunk.rows or chunk.rejected):
                 has_begun, before = True, position.seen.get("-")
                 if before:
@@ -146,12 +147,12 @@ class Resumer:
             yield new
 
 
-def _opened(arrivals: Arrivals) -> Iterator[tuple[Chunk, LivePosition | None]]:
+def opened(arrivals: Iterator[tuple[Chunk, Place]]) -> Iterator[tuple[Chunk, Place | None]]:
     """The same, with the chunks up to the first post with a likely date made one."""
     held: Chunk | None = None
-    place: LivePosition | None = None
+    place: Place | None = None
     for chunk, place in arrivals:  # noqa: B007 (the last place goes with the held records)
-        held = chunk if held is None else _joined(held, chunk)
+        held = chunk if held is None else held.joined(chunk)
         if is_likely(times_of(chunk.rows)).any():
             break
         if len(held.rows) + len(held.rejected) >= OPENING_POSTS:
@@ -160,14 +161,6 @@ def _opened(arrivals: Arrivals) -> Iterator[tuple[Chunk, LivePosition | None]]:
     if held:
         yield held, place
     yield from arrivals
-
-
-def _joined(first: Chunk, second: Chunk) -> Chunk:
-    rows, rejected = (
-        pa.concat_tables(pair).combine_chunks()
-        for pair in ((first.rows, second.rows), (first.rejected, second.rejected))
-    )
-    return Chunk(rows, rejected, dict(Counter(first.skipped) + Counter(second.skipped)), 0)
 
 
 def _renamed(chunk: Chunk, origin: Origin) -> Chunk:

@@ -10,7 +10,7 @@ from pipelines.local.feed import FeedBatch
 from stateful.elements import Delivery, Tick
 from stateful.partitions import Partition, partition_posts
 from stateful.plan import Plan
-from stateful.posts import Posts
+from stateful.posts import END, Posts
 from transforms.errors import UserError
 from transforms.text import Tokens
 
@@ -28,16 +28,22 @@ class Router:
 
     def __post_init__(self) -> None:
         self._next_ticks = dict.fromkeys(self.restored, 0)  # of each open partition
+        self._last_due: dict[Partition, int] = {}  # of those with posts that wait for the clock
 
     def deliveries(self, batch: FeedBatch, tokens: Tokens) -> Iterator[tuple[Partition, Delivery]]:
-        """A partition with no posts in a batch hears the time only when rows are to be written."""
+        """A partition with no posts in a batch hears the time only when it has work to do."""
         posts = Posts(batch.rows, tokens, batch.due, batch.stray)
         shares = dict(partition_posts(self._within_limit(posts), self.plan)) if posts else {}
         self._next_ticks = ticks = dict.fromkeys(shares, 0) | self._next_ticks
         for partition, number in list(ticks.items()):
             ends = batch.watermark >= partition.end(self.plan)
-            if not (ends or batch.barrier or batch.turns_back or partition in shares):
+            if partition in shares and not batch.in_order:
+                self._last_due[partition] = int(shares[partition].due.max())
+            is_due = batch.pauses and self._last_due.get(partition, END) < batch.watermark
+            if not (ends or is_due or batch.barrier or batch.turns_back or partition in shares):
                 continue
+            if ends or self._last_due.get(partition, END) < batch.watermark:
+                self._last_due.pop(partition, None)
             saves = batch.barrier is not None and batch.barrier.saves and not ends
             lists_stories = saves and batch.input_end is None  # at the end, all are written anyway
             restored = self.restored.pop(partition, None)

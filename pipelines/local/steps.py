@@ -4,9 +4,10 @@ Beam's local engine holds everything before a shuffle and ignores watermarks, so
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from threading import Event
+from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 import apache_beam as beam
@@ -15,12 +16,16 @@ from apache_beam.transforms.window import TimestampedValue
 from pipelines.local.feed import FeedBatch
 from pipelines.local.ledger import Ledger
 from pipelines.local.routing import Router
+from pipelines.monitoring.heartbeat import heartbeat
 from pipelines.streaming.counts import RunCounts
 from stateful.dofn import DetectInPartitions, addressed
 from stateful.elements import PartitionOutput
 from transforms.feedback import report_progress
 from transforms.text.beam import Tokenized
 from transforms.threads import ahead
+
+if TYPE_CHECKING:
+    from pipelines.monitoring.outbox import Outbox
 
 _BATCHES_AHEAD = 2
 _RUNS: "WeakValueDictionary[int, LocalSteps]" = WeakValueDictionary()
@@ -34,6 +39,8 @@ class LocalSteps:
     router: Router
     ledger: Ledger
     total_posts: int | None
+    outbox: "Outbox | None"
+    stop: Event
     posts_done: int = 0
 
     def __reduce__(self) -> tuple[Callable[[int], "LocalSteps"], tuple[int]]:
@@ -57,7 +64,13 @@ class LocalSteps:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        with closing(self.ledger), ahead(self.batches, _BATCHES_AHEAD) as self.batches:
+        with ExitStack() as held:
+            if outbox := self.outbox:
+                held.callback(lambda: outbox.close(hurried=self.stop.is_set()))
+            held.callback(self.ledger.close)
+            if self.ledger.health:
+                held.enter_context(heartbeat(self.ledger.folder, self.ledger.write_health))
+            self.batches = held.enter_context(ahead(self.batches, _BATCHES_AHEAD))
             yield
             self.ledger.commit_provisional()  # what the timers gave at the end of the input
 

@@ -9,15 +9,16 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from pipelines.local.checkpoint import Checkpoint
 from pipelines.local.growing import FinalExtent
+from pipelines.local.part_dates import dates_of_part, dates_of_parts
+from pipelines.local.retention import Retention
 from stateful import snapshot
 from stateful.memory.repeats import post_hashes
 from stateful.partitions import Partition
-from transforms import files
+from stateful.spans import no_spans
 from transforms.numbering import scrambled
 from transforms.output.datasets import part_path, read_part
 from transforms.output.folder import RunFolder
@@ -33,29 +34,27 @@ class StoredRecords:
     """Reads only the parts of assignments/ whose dates may match, and keeps only those last read.
 
     `saved` gives the last checkpoint, and `states` are the snapshots that the run began from.
+    A post from a time that --retain has cleared counts as stored.
     """
 
     folder: RunFolder
     saved: Callable[[], Checkpoint]
     states: dict[Partition, bytes]
-    _spans: dict[_Part, tuple[int, int]] = field(default_factory=dict)
+    retention: Retention
+    _part_dates: NDArray[np.int64] = field(default_factory=no_spans)
     _hashes: dict[_Part, NDArray[np.int64]] = field(default_factory=dict)
 
     def has_posts(self, rows: pa.Table, *, counting: bool = False) -> NDArray[np.bool_]:
         """When `counting`, a post that is stored once stands for only one of the rows."""
-        dates = np.sort(times_of(rows))
-        parts = [
-            part
-            for part in self._parts("assignments")
-            if np.diff(dates.searchsorted(self._span(part))).any()
-        ]
+        parts = self._parts_with(np.sort(times_of(rows)))
         self._hashes = {part: self._read(part) for part in parts}
         hashes, copies = _identities(rows), np.zeros(len(rows), np.int64)
         # Format 1 stored no authors.
         nameless = _identities(rows.select(["id", "text", "created_at"]))
         for stored in (self._unwritten, *self._hashes.values()):
             copies += np.maximum(_copies(stored, hashes), _copies(stored, nameless))
-        return copies > (_earlier_copies(hashes) if counting else 0)
+        is_stored = copies > (_earlier_copies(hashes) if counting else 0)
+        return is_stored | self.retention.has_expired(times_of(rows))
 
     def has_rejected(self, rejected: pa.Table) -> NDArray[np.bool_]:
         return _copies(self._rejected, _rejected_hashes(rejected)) > 0
@@ -85,21 +84,17 @@ class StoredRecords:
     def _path(self, dataset: str, number: int) -> str:
         return part_path(self.folder.path, dataset, f"{number:06}")
 
-    def _span(self, part: _Part) -> tuple[int, int]:
-        """From its first date to just after its last. A user may have deleted old parts."""
-        if part not in self._spans:
-            dates = []
-            path = self._path("assignments", part[0])
-            with suppress(FileNotFoundError), files.open_for_arrow(path) as file:
-                parquet = pq.ParquetFile(file)
-                column = parquet.schema.names.index("created_at")
-                for group in range(parquet.num_row_groups):
-                    if found := parquet.metadata.row_group(group).column(column).statistics:
-                        dates += [found.min_raw, found.max_raw + 1]
-            span = min(dates, default=0), max(dates, default=0)
-            self._spans = {key: old for key, old in self._spans.items() if key[1] is None}
-            self._spans[part] = span
-        return self._spans[part]
+    def _parts_with(self, dates: NDArray[np.int64]) -> list[_Part]:
+        """The parts of assignments/ that span any of some sorted dates."""
+        saved, folder = self.saved(), self.folder.path
+        last, rows = saved.extents.get("assignments", FinalExtent())
+        known = max(saved.part_dates, self._part_dates, key=len)
+        self._part_dates = dates_of_parts(folder, last, known)
+        closed = np.flatnonzero(np.diff(dates.searchsorted(self._part_dates)))
+        parts: list[_Part] = [(number, None) for number in closed.tolist()]
+        if rows and np.diff(dates.searchsorted(dates_of_part(folder, last))).any():
+            parts.append((last, rows))
+        return parts
 
     def _read(self, part: _Part) -> NDArray[np.int64]:
         if part in self._hashes:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from stateful.settings import PRESETS, Settings, microseconds
 from transforms.errors import UserError
 from transforms.sources import ReadOptions
+from transforms.sources.live.addresses import is_served
 
 if TYPE_CHECKING:
     from stateful.plan import Plan
@@ -17,10 +18,11 @@ _METHOD = [field.name for field in fields(Settings) if field.name != "paper_meth
 _READING = ["id_field", "text_field", "time_field", "key_field", "encoding", "date_order"]
 _READING += ["author_field", "keep"]
 _OTHERS = ["preset", "language", "reset_every", "with_terms", "allowed_lateness", "arabic_stemmer"]
+_OTHERS += ["retain"]
 
 
 def is_live(options: argparse.Namespace) -> bool:
-    return options.follow or any(map(is_pipe, options.input))
+    return options.follow or any(is_served(path) or is_pipe(path) for path in options.input)
 
 
 def is_pipe(path: str) -> bool:
@@ -41,6 +43,10 @@ class Choices:
             for name, value in values.items()
             if value is not None and value is not False
         }
+        if options.webhook is not None:
+            given["has_webhook"] = True  # the URL is a secret
+        if options.kafka_properties:
+            given["kafka_properties"] = str(Path(options.kafka_properties).expanduser().absolute())
         if options.alert_posts:
             given["alert_posts"] = options.alert_posts
         for name, words in options.watch or ():
@@ -118,6 +124,7 @@ class Choices:
             **{name: self.given.get(name) for name in ("preset", "reset_every", *_READING)},
             "alert_posts": plan.alert_posts,
             "watch": dict(plan.watches),
+            "retain": self.given.get("retain") or None,
             "with_terms": plan.with_terms,
             "allowed_lateness": self.lateness / 1e6,
             "text": plan.text.as_json(),

@@ -15,6 +15,7 @@ from transforms.output import schemas
 from transforms.output.manifest import Manifest
 
 _OUTCOMES = ("clustered", *filter(None, REASONS), "rejected", "skipped")
+_MOST_WARNINGS = 100
 _LATE_WARNING = (
     "Some posts came after their slot had closed, so its ranks in topics/ lack them. They are "
     "clustered, marked `late`, and counted in their own slots in timeline/ and stories/. For full "
@@ -73,8 +74,13 @@ class RunCounts:
             | {name: self.outcomes[name] for name in _OUTCOMES},
             skipped=dict(sorted(self.skipped.items())),
             metrics=manifest.metrics | {"late_posts": self.late},
-            warnings=self.warnings,
+            warnings=list(self.warnings),
         )
+
+    def note_loss(self, warning: str) -> None:
+        """Each loss is a warning of its own."""
+        self.warnings += [warning] if len(self.warnings) < _MOST_WARNINGS else []
+        log.warning(warning)
 
     def warn(self, warning: str) -> None:
         """Once for each kind, which its opening words tell."""

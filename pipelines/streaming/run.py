@@ -1,7 +1,7 @@
 """A stream run from its options to its finished folder."""
 
 import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from copy import deepcopy
@@ -13,8 +13,9 @@ import pyarrow as pa
 
 from pipelines.local.position import InputPosition
 from pipelines.local.unread import take_up_files
+from pipelines.monitoring.news import Listener
 from pipelines.streaming.choices import Choices, is_live
-from pipelines.streaming.pace import choose_timeslot, describe_span
+from pipelines.streaming.pace import choose_live_timeslot, choose_timeslot, describe_span
 from pipelines.streaming.sorting import SortedInput
 from transforms import files
 from transforms.errors import UserError
@@ -35,6 +36,7 @@ from transforms.output.scratch import working_in
 from transforms.sources import Split, nothing_usable, plan_splits
 from transforms.sources.files.listing import list_files
 from transforms.sources.files.splits import split_files
+from transforms.sources.live.addresses import KAFKA, public_name, scheme_of
 
 if TYPE_CHECKING:
     import apache_beam as beam
@@ -42,22 +44,25 @@ if TYPE_CHECKING:
     from pipelines.cluster.jobs import Jobs
     from pipelines.cluster.steps import ClusterSteps
     from pipelines.local.checkpoint import Checkpoint
+    from pipelines.local.starting import LocalStart
     from pipelines.local.steps import LocalSteps
+    from pipelines.monitoring.webhook import Webhook
     from pipelines.runner import Runner
     from stateful.plan import Plan
 
 
 @contextmanager
 def stream_run(
-    options: argparse.Namespace, stop: Event, on_topics: Callable[[pa.Table], None] | None
+    options: argparse.Namespace, stop: Event, listener: Listener | None
 ) -> Iterator["StreamRun"]:
     """Take the run's folder and sort its files. After the block, finish the folder."""
     _refuse_contradictions(options)
-    on_cluster = _is_for_cluster(options)
+    on_cluster, webhook = _is_for_cluster(options), _webhook(options.webhook)
+    inputs = list(map(public_name, options.input))
     choices, home = Choices.of(options), output_folder(options.output, "stream")
     with locked(home), working_in(home, alone=not on_cluster) as scratch, ExitStack() as undo:
         checkpoint, goes_on = None, is_live(options)
-        if options.resume and (folder := _folder_to_resume(home, options.input)):
+        if options.resume and (folder := _folder_to_resume(home, inputs)):
             manifest, checkpoint = _stored_run(folder.path)
             goes_on |= manifest.status == "finished"
             choices = choices.resuming(
@@ -65,10 +70,12 @@ def stream_run(
             )
             manifest = replace(manifest, status="running")
         else:
-            manifest = Manifest("stream", options.input, given=choices.given)
+            manifest = Manifest("stream", inputs, given=choices.given)
             folder = undo.enter_context(new_run(home, manifest, overwrite=options.overwrite))
         undo.callback(files.delete_tree, files.join(home, SCRATCH))
-        run = StreamRun(options, folder, scratch, choices, manifest, checkpoint, stop, on_topics)
+        run = StreamRun(
+            options, folder, scratch, choices, manifest, checkpoint, stop, listener, webhook
+        )
         run.prepare(undo, on_cluster)
         yield run
         run.finish()
@@ -97,7 +104,17 @@ def _refuse_contradictions(options: argparse.Namespace) -> None:
     if options.resume and options.overwrite:
         raise UserError("--resume keeps a run and --overwrite replaces it. Give only one.")
     if is_live(options) and len(options.input) > 1:
-        raise UserError("A pipe or a followed file must be the only --input.")
+        raise UserError("A pipe, a followed file, a topic or a WebSocket must be the only --input.")
+    if options.kafka_properties and scheme_of(options.input[0]) != KAFKA:
+        raise UserError("--kafka-properties is for --input kafka://HOST:PORT/TOPIC. Leave it out.")
+
+
+def _webhook(given: str | None) -> "Webhook | None":
+    if given is None:
+        return None
+    from pipelines.monitoring.webhook import Webhook
+
+    return Webhook.of(given)
 
 
 def _is_for_cluster(options: argparse.Namespace) -> bool:
@@ -110,9 +127,11 @@ def _is_for_cluster(options: argparse.Namespace) -> bool:
     on_cluster = not Runner(options.beam).is_local
     if on_cluster and (options.resume or is_live(options)):
         raise UserError(
-            "--resume, --follow and a pipe work on the local runner only. On a cluster, put "
+            "--resume and live feeds work on the local runner only. On a cluster, put "
             "topictide.DetectTopics behind an unbounded source."
         )
+    if on_cluster and (options.json or options.webhook or options.retain):
+        raise UserError("--json, --webhook and --retain work on the local runner only.")
     return on_cluster
 
 
@@ -138,7 +157,8 @@ class StreamRun:
     manifest: Manifest
     checkpoint: "Checkpoint | None"
     stop: Event
-    on_topics: Callable[[pa.Table], None] | None
+    listener: Listener | None
+    webhook: "Webhook | None"
     steps: "LocalSteps | ClusterSteps" = field(init=False)
     _jobs: "Jobs | None" = None
 
@@ -167,7 +187,8 @@ class StreamRun:
             files.delete_tree(files.join(self.folder.path, CHECKPOINTS))
             raise nothing_usable(read_dataset(self.folder.path, "rejected"), manifest.skipped)
         status = "stopped" if self.stop.is_set() else "finished"
-        write_manifest(self.folder.path, replace(manifest, status=status))
+        health = read_manifest(self.folder.path).health if is_live(self.options) else {}
+        write_manifest(self.folder.path, replace(manifest, status=status, health=health))
         if status == "finished":
             self.folder.take_over()
 
@@ -198,13 +219,14 @@ class StreamRun:
         with ThreadPoolExecutor(1) as pool:
             # Sorting releases the GIL, and so overlaps with the slow imports of Beam and numba.
             sorting = None if splits is None else pool.submit(self._sorted, splits)
-            from pipelines.local.starting import local_steps
+            from pipelines.local.starting import LocalStart
             from transforms.text import tokenize
 
             tokenize(pa.array(["#loads the kernels"]), self.choices.text)
             posts = sorting.result() if sorting else None
-        self._settle_choices(posts)
-        return local_steps(self, posts, position)
+        start = LocalStart(self, posts, position)
+        self._settle_choices(posts or start)
+        return start.steps()
 
     def _sorted(self, splits: list[Split]) -> SortedInput:
         posts = SortedInput.of(splits, self.choices.reading, self.scratch, self.stop)
@@ -213,13 +235,18 @@ class StreamRun:
         pa.default_memory_pool().release_unused()
         return posts
 
-    def _settle_choices(self, posts: SortedInput | None) -> None:
+    def _settle_choices(self, source: "SortedInput | LocalStart") -> None:
         if not self.choices.has_timeslot:
-            times, count = (posts.times, posts.count) if posts else (None, 0)
-            seconds = choose_timeslot(times, count, self.choices.given.get("reset_every"))
-            reason = "from the pace of the posts" if posts else "as for any live input"
-            log.info(f"Timeslot {describe_span(seconds)}, {reason}. Set another with --timeslot.")
+            dividing = self.choices.given.get("reset_every")
+            if isinstance(source, SortedInput):
+                seconds, basis = choose_timeslot(source.times, source.count, dividing), "posts"
+            else:
+                seconds, basis = choose_live_timeslot(source.pace(), dividing), "first posts"
+            log.info(
+                f"Timeslot {describe_span(seconds)}, from the pace of the {basis}. "
+                "Set another with --timeslot."
+            )
             self.choices = self.choices.with_timeslot(seconds)
         settings, given = self.choices.as_settings(), self.choices.given
-        inputs = list(dict.fromkeys([*self.manifest.inputs, *self.options.input]))
+        inputs = list(dict.fromkeys([*self.manifest.inputs, *map(public_name, self.options.input)]))
         self.manifest = replace(self.manifest, inputs=inputs, settings=settings, given=given)

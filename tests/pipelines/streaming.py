@@ -97,3 +97,8 @@ def piped(folder, *flags):
         with pipe.open("w", buffering=1) as file:
             yield lambda posts: file.write(lines(posts))
         running.result()
+
+
+def holds(folder, secret):
+    """Whether any file of a run has a secret. A checkpoint is not compressed."""
+    return any(secret.encode() in content for content in contents(folder).values())

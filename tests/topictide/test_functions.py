@@ -38,7 +38,8 @@ def test_every_public_name_loads():
 def test_the_keywords_are_the_options_of_the_command(name):
     options = import_module(f"pipelines.{name}").build_parser().options(["--input", "x"])
     keywords = set(inspect.signature(getattr(topictide, name)).parameters)
-    assert keywords - {"data", "stop", "on_topics"} == set(vars(options)) - {"input"}
+    keywords -= {"data", "stop", "on_topics", "on_alerts"}
+    assert keywords == set(vars(options)) - {"input", "json"}
 
 
 @pytest.mark.parametrize(
