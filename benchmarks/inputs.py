@@ -96,7 +96,7 @@ def _twitter(post: dict) -> dict:
     }
 
 
-def _bluesky(post: dict) -> dict:
+def jetstream_event(post: dict) -> dict:
     record = {"$type": "app.bsky.feed.post", "createdAt": post["created_at"], "text": post["text"]}
     return {
         "did": "did:plc:invented",
@@ -156,7 +156,7 @@ def _youtube(post: dict) -> dict:
 
 _PLATFORMS = {
     "Twitter v1.1": _twitter,
-    "Bluesky Jetstream": _bluesky,
+    "Bluesky Jetstream": jetstream_event,
     "Mastodon": _mastodon,
     "Telegram": _telegram,
     "YouTube comment threads": _youtube,

@@ -192,7 +192,6 @@ class Benchmarks:
             row(title, f"{seconds:.2f} s", f"{per_byte / plain:.1f}")
 
     def live(self) -> None:
-        live.endurance(self.scratch)
         live.delay(self.scratch, list(read_rows(self.big, 122_000)))
 
 
