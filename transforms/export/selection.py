@@ -121,9 +121,10 @@ def _condition(
 def _in_order(rows: pa.Table, dataset: str) -> pa.Table:
     if dataset == "timeline":
         return summed_timeline(rows)
-    if dataset == "slots":
-        counts = [name for name in rows.column_names if name not in ("slot_start", "key")]
-        sums = rows.group_by(["slot_start", "key"]).aggregate([(name, "sum") for name in counts])
+    if dataset in ("slots", "watches"):  # whose rows add up
+        cell = [name for name in rows.column_names if name in ("watch", "slot_start", "key")]
+        counts = [name for name in rows.column_names if name not in cell]
+        sums = rows.group_by(cell, use_threads=False).aggregate([(n, "sum") for n in counts])
         rows = sums.rename_columns({f"{name}_sum": name for name in counts})
     by_time = [name for name in ("slot_start", "time", "key", "rank") if name in rows.column_names]
     if dataset in _ORDERS or set(by_time) & set(_TIMES):

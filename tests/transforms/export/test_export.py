@@ -7,8 +7,9 @@ import pytest
 
 import topictide
 from pipelines import export
-from tests.transforms.report.runs import at, stream_run, topic_row, write_posts
+from tests.transforms.report.runs import at, stream_run, topic_row, write_posts, write_rows
 from transforms.export import csv_file, xlsx_file
+from transforms.output.schemas import WATCHES
 
 FORMULAS = ["=1+1 flood", "+44 flood", "-2 floods", "@SUM(A1) flooded", "\t=cmd flood"]
 TEXTS = [*FORMULAS, "زلزال المدينة café", 'a "flood",\nof\x01 river', "<r>flood <b></r>"]
@@ -111,6 +112,14 @@ def test_a_topic_has_the_posts_of_those_merged_into_it(tmp_path, caplog):
         assert found == [(post, "1", "Mill") for post in "013"]
     assert "5 of the run's posts are no longer in assignments/" in caplog.text
     assert [row["rank"] for row in csv_rows(folder, tmp_path)] == ["1"]  # it has no stories/
+
+
+def test_a_watch_has_one_row_for_each_slot(tmp_path):
+    counts = [("mud", 1, 2), ("ash", 0, 5), ("mud", 1, 1)]
+    rows = [{"watch": name, "slot_start": at(slot), "posts": n} for name, slot, n in counts]
+    write_rows(tmp_path, "watches", WATCHES, rows)
+    found = csv_rows(stream_run(tmp_path, []), tmp_path, table="watches")
+    assert [(row["watch"], row["posts"]) for row in found] == [("ash", "5"), ("mud", "3")]
 
 
 def test_documents_come_with_their_label_and_kept_columns(tmp_path):
