@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from stateful.agents.agent_set import AgentSet
 from stateful.counting import SettledBags
 from stateful.memory import past as pasts
-from stateful.memory.bags import Groups
+from stateful.memory.bags import Groups, group_by_id
 from stateful.memory.held import POST, joined
 from stateful.memory.past import Past
 from stateful.memory.vocabulary import Vocabulary
 from stateful.ranking import slots
-from stateful.ranking.describing import RankedTopics, group_by_topic, has_just_begun, quote, trend
+from stateful.ranking.describing import RankedTopics, has_just_begun, quote, trend
 from stateful.ranking.scores import rank_by_burst, rank_by_size
 from stateful.ranking.slots import Slot
 from stateful.ranking.votes import Votes, count_votes
@@ -120,7 +120,7 @@ class Books:
             return False
         if not (votes and is_alone and slot.posts == slot.settled - slot.first):
             posts = np.arange(first, agents.end)
-            votes = self._votes(group_by_topic(held.posts["topic"][posts], posts))
+            votes = self._votes(group_by_id(held.posts["topic"][posts], posts))
         entries, self.in_past = votes.vectors.entries, slot.settled
         counts = np.bincount(entries["term"], entries["count"]).astype(np.float64)
         self.past.add_slot(counts, float(votes.groups.sum()))
@@ -217,7 +217,7 @@ class Books:
         # The paper ranks the agents as they stand, whichever slot their posts came in.
         chosen = agents.members() if settings.ranks_the_window else slot.sample(held, agents.end)
         ids = held.posts["topic" if self.stories else "agent_id"][chosen]
-        groups, votes = group_by_topic(ids, chosen), None
+        groups, votes = group_by_id(ids, chosen), None
         eligible = np.flatnonzero(np.diff(groups.offsets) > (self.stories is not None))
         if not len(eligible):
             return None

@@ -17,6 +17,7 @@ from stateful.dates import believable, bulk_of
 from stateful.dofn import DetectInPartitions, addressed
 from stateful.elements import Delivery, PartitionOutput
 from stateful.messages import GatherPosts
+from stateful.naming import named
 from stateful.partitions import partition_posts
 from stateful.plan import Plan
 from stateful.posts import Posts
@@ -150,9 +151,9 @@ class DetectTopics(beam.PTransform):
             | "Detect" >> DetectInPartitions(self._plan, may_be_late=extent is None)
             | "Leave the reset windows" >> beam.WindowInto(GlobalWindows())
         )
-        span, found = microseconds(self._plan.settings.timeslot), {}
+        found = {}
         for name in DATASETS:
-            by_slot = beam.FlatMap(_by_slot, name, span).with_output_types(Any)
+            by_slot = beam.FlatMap(_by_slot, name, self._plan).with_output_types(Any)
             found[name] = outputs | f"Take {name}" >> by_slot
             if posts.is_bounded:
                 found[name] |= f"Keep {name} in time" >> _HoldWatermark()
@@ -205,9 +206,10 @@ def _deliveries(
         yield addressed(partition, Delivery(share, extent.end if extent else None))
 
 
-def _by_slot(output: PartitionOutput, dataset: str, span: int) -> Iterator[TimestampedValue]:
+def _by_slot(output: PartitionOutput, dataset: str, plan: Plan) -> Iterator[TimestampedValue]:
     if not (table := output.rows.tables.get(dataset)):
         return
+    (table,), span = named([table], plan.text), microseconds(plan.settings.timeslot)
     slots = table[_TIME_COLUMNS[dataset]].to_numpy().view(np.int64) // span
     order = np.argsort(slots, kind="stable")
     table = table.combine_chunks()

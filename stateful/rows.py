@@ -16,7 +16,7 @@ CLUSTERED, EMPTY, _, DUPLICATE, STRAY = range(len(REASONS))
 
 @dataclass(frozen=True)
 class DetectedRows:
-    """`tables` has the datasets that have new rows, by name."""
+    """`tables` has the datasets that have new rows, by name. They have yet to be `named`."""
 
     tables: dict[str, pa.Table] = field(default_factory=dict)
     shared_id: str | None = None  # an id that different posts have

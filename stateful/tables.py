@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from stateful.memory.bags import Groups, make_bags, sum_bags
 from stateful.memory.texts import PostTexts
 from stateful.memory.vocabulary import Vocabulary
+from stateful.naming import unnamed
 from stateful.plan import Plan
 from stateful.ranking.describing import RankedTopics
 from stateful.ranking.votes import copy_votes
@@ -24,7 +25,6 @@ from stateful.stories.facts import story_facts
 from transforms.numbering import Numbering
 from transforms.output import schemas
 from transforms.text import tokenize
-from transforms.text.phrases import name_topics
 
 _SCORED_TERMS = 3
 _NAMING_WEIGHT = 0.25  # of the first keyword's: a weaker one has no place in a label
@@ -32,7 +32,7 @@ _NAMING_WEIGHT = 0.25  # of the first keyword's: a weaker one has no place in a 
 
 @dataclass(frozen=True)
 class Tables:
-    """Each method gives None for no rows."""
+    """Each method gives None for no rows. Labels and headlines are drafts, as in naming.py."""
 
     plan: Plan
     key: str | None
@@ -157,12 +157,11 @@ class Tables:
         places = words.offsets.to_numpy()[:-1, None] + np.arange(weights.shape[1])
         is_strong &= places < words.offsets.to_numpy()[1:, None]
         naming = _lists(np.where(is_strong, places, NONE), words.values)
-        labels, headlines = name_topics(texts, naming, self.plan.text)
         posts, offsets = self.texts.of(examples[examples != NONE]), _offsets(examples)
         sources = posts.drop_columns("text").to_struct_array().chunk(0)
         return {
-            "label": labels,
-            "headline": headlines,
+            "label": naming,
+            "headline": texts,
             "keywords": pa.array(keywords, schemas.STRINGS),
             "examples": pa.ListArray.from_arrays(offsets, posts["text"].chunk(0)),
             "example_sources": pa.ListArray.from_arrays(offsets, sources),
@@ -170,7 +169,7 @@ class Tables:
 
     def _table(self, columns: dict[str, pa.Array], schema: pa.Schema) -> pa.Table:
         keys = pa.repeat(pa.scalar(self.key, pa.string()), len(columns["topic_id"]))
-        return pa.table(columns | {"key": keys}, schema)
+        return pa.table(columns | {"key": keys}, unnamed(schema))
 
 
 def _offsets(padded: NDArray[np.int64]) -> NDArray[np.int64]:

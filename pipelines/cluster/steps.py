@@ -24,6 +24,7 @@ from pipelines.streaming.counts import RunCounts
 from pipelines.streaming.sorting import SortedInput
 from stateful.dates import believable, bulk_of
 from stateful.detect_topics import Extent
+from stateful.naming import named
 from stateful.plan import Plan
 from stateful.rows import DetectedRows
 from transforms.beam_steps import unmeasured
@@ -114,7 +115,8 @@ def _detect(
     for number, part in enumerate(_parts(detected_rows(task, plan, extent, exchange), counts)):
         exchange.require_open()
         for dataset, tables in part.items():
-            write_part(folder, dataset, f"{task.number:06}-{number:06}", pa.concat_tables(tables))
+            rows = pa.concat_tables(named(tables, plan.text))
+            write_part(folder, dataset, f"{task.number:06}-{number:06}", rows)
     return task.number, counts
 
 

@@ -22,9 +22,11 @@ from pipelines.monitoring.health import Health
 from pipelines.monitoring.news import Listener, News
 from pipelines.streaming.counts import RunCounts
 from stateful.elements import PartitionOutput
+from stateful.naming import named
 from transforms.output.folder import RunFolder
 from transforms.output.manifest import Manifest, write_manifest
 from transforms.sources import times_of
+from transforms.text import TextOptions
 
 
 class Ledger:
@@ -41,9 +43,11 @@ class Ledger:
         schemas: Mapping[str, pa.Schema],
         retention: Retention,
         health: Health | None,
+        text: TextOptions,
     ) -> None:
         self.folder, self._checkpoint, self._manifest = folder, checkpoint, manifest
         self._schemas, self._retention, self.health = schemas, retention, health
+        self._text = text
         self.listeners: list[Listener] = []
         self.moving = Lock()
         self.has_alert = Event()  # one that awaits a commit
@@ -116,6 +120,7 @@ class Ledger:
             self.counts.add_rows(output.rows)
             for name, table in output.rows.tables.items():
                 new[name].append(table)
+        new = {name: named(tables, self._text) for name, tables in new.items()}
         if barrier:
             new["rejected"] = barrier.rejected
             self.counts.add_unused(sum(map(len, barrier.rejected)), barrier.skipped)
@@ -162,7 +167,7 @@ class Ledger:
         """Take the new list, or else strike from the old one those that have ended or merged."""
         lists = [output.open_stories for output in outputs if output.open_stories is not None]
         if lists:
-            self._open_stories = [table for tables in lists for table in tables]
+            self._open_stories = named([table for each in lists for table in each], self._text)
             return
         for gone in (*new["stories"], *new["merges"]):
             self._open_stories = [

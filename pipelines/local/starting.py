@@ -62,7 +62,9 @@ class LocalStart:
         clock = replace(deepcopy(start.clock), lateness=lateness, slot=slot, period=period)
 
         schemas = stream_schemas(plan.with_terms, plan.kept)
-        ledger = Ledger(run.folder, start, run.manifest, schemas, self._retention, health)
+        ledger = Ledger(
+            run.folder, start, run.manifest, schemas, self._retention, health, plan.text
+        )
         if health and is_first:
             ledger.create_datasets()
         outbox = self._outbox(ledger) if run.choices.given.get("has_webhook") else None

@@ -57,6 +57,19 @@ def group_posts(posts: NDArray[np.int64], labels: NDArray[np.int64], count: int)
     return Groups(offsets[:-1], members)
 
 
+def group_by_id(ids: NDArray[np.int64], posts: NDArray[np.int64]) -> Groups:
+    """Some posts, given with their topics' ids, in groups from the lowest id on."""
+    lowest, places = ids.min(initial=2**62), len(ids).bit_length()
+    if int(ids.max(initial=0) - lowest).bit_length() + places < 63:
+        # NumPy sorts plain numbers several times faster than it finds their order.
+        order = np.sort((ids - lowest) << places | np.arange(len(ids))) & (1 << places) - 1
+    else:
+        order = np.argsort(ids, kind="stable")
+    ids, is_first = ids[order], np.ones(len(ids) + 1, np.bool_)
+    is_first[1:-1] = ids[1:] != ids[:-1]
+    return Groups(is_first.nonzero()[0], posts[order])
+
+
 # `scratch` has a place for every term. Each kernel finds it all zero and leaves it so.
 
 

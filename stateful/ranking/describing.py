@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stateful.memory.bags import Groups, group_posts
+from stateful.memory.bags import Groups
 from stateful.memory.held import HeldPosts
 from stateful.ranking.scores import Ranking
 from stateful.ranking.slots import Slot
@@ -31,12 +31,6 @@ class RankedTopics(NamedTuple):
     quoted: list[NDArray[np.int64]]
 
 
-def group_by_topic(ids: NDArray[np.int64], chosen: NDArray[np.int64]) -> Groups:
-    """Some posts, given with their topics' ids, in groups from the oldest topic on."""
-    topics, labels = np.unique(ids, return_inverse=True)
-    return group_posts(chosen, labels, len(topics))
-
-
 def quote(
     held: HeldPosts, groups: Groups, ranking: Ranking, scratch: NDArray[np.float32]
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], list[NDArray[np.int64]]]:
@@ -47,7 +41,7 @@ def quote(
     for number, best in enumerate(examples):
         members = ranked.of(number)
         spread = members[:: -(-len(members) // QUOTED_POSTS)]
-        quoted.append(serials[np.union1d(spread, best[best != NONE])])
+        quoted.append(serials[sorted({*spread.tolist(), *best.tolist()} - {NONE})])
     return words, np.where(examples == NONE, NONE, serials[examples]), quoted
 
 

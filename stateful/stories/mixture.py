@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from stateful.memory.bags import Bags, Groups, group_posts, sum_bags, term_totals
+from stateful.memory.bags import Bags, Groups, group_by_id, sum_bags, term_totals
 from stateful.memory.held import HeldPosts, grown
 from stateful.stories import model as constants
 from stateful.stories.branching import BURST_POSTS, branch, keep_bursts
@@ -164,14 +164,9 @@ class Mixture:
     ) -> tuple[NDArray[np.int64], Groups, Bags]:
         """The rows of some posts' stories, oldest first, with their posts and those posts' sums."""
         own = held.posts["story"][start:end]
-        ids = self.model.stories["id"][own]
-        _, firsts, labels = np.unique(ids, return_index=True, return_inverse=True)
-        groups = group_posts(np.arange(start, end), labels, len(firsts))
-        return (
-            own[firsts],
-            groups,
-            sum_bags(held.bags, groups, np.ones(len(own), np.float32), scratch),
-        )
+        groups = group_by_id(self.model.stories["id"][own], np.arange(start, end))
+        sums = sum_bags(held.bags, groups, np.ones(len(own), np.float32), scratch)
+        return held.posts["story"][groups.members[groups.offsets[:-1]]], groups, sums
 
     def _discount_ubiquitous(self, news: Bags, posts: int, scratch: NDArray[np.float32]) -> None:
         """Put a word of nearly every post in the background, once it has been so for long.
@@ -218,7 +213,8 @@ class Mixture:
     def _weakest(self) -> NDArray[np.int64]:
         """The rows to give up: of the lowest rate × size, and of equals the oldest."""
         stories = self.model.stories
-        if np.count_nonzero(stories["size"]) <= MOST_STORIES:
+        taken = len(stories) - self.model.totals[0]["unused"]
+        if taken <= MOST_STORIES or np.count_nonzero(stories["size"]) <= MOST_STORIES:
             return np.empty(0, np.int64)
         rows = np.flatnonzero(stories["size"])
         excess = len(rows) - MOST_STORIES * 3 // 4

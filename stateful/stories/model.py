@@ -81,9 +81,15 @@ def found_story(model: StoryModel) -> int:
 
 @inner_kernel
 def refresh(story: np.record) -> None:
-    """Derive what scoring reads. A story's pull grows a little faster than its rate."""
+    """Derive what scoring reads."""
     story.per_term = OWN_SHARE / (1 - OWN_SHARE) / (story.terms + STORY_PRIOR)
-    story.pull = story.rate * np.sqrt(np.sqrt(story.rate))
+    story.pull = pull_of(story.rate)
+
+
+@inner_kernel
+def pull_of(rate: float) -> float:
+    """A story's pull grows a little faster than its rate."""
+    return rate * np.sqrt(np.sqrt(rate))
 
 
 @inner_kernel

@@ -18,6 +18,7 @@ from stateful.stories.model import (
     STRAND_LIKENESS,
     StoryModel,
     find_posting,
+    pull_of,
     ratio,
     refresh,
     remove_posting,
@@ -29,6 +30,7 @@ from transforms.compiled import inner_kernel, lean_kernel
 LARGEST_STORY = MOST_COUNT // 3
 # One use of a term may be chance, so it counts half in a signature.
 _CHANCE_COUNT = 0.5
+_NEW_TERM_EDGE = 1 + 1e-9  # only to break ties
 
 
 class Workspace(NamedTuple):
@@ -111,14 +113,14 @@ def age(model: StoryModel, kept_rate: float, ended: NDArray[np.int64], lull: flo
     totals = model.totals[0]
     for row in ended:
         _forget(model, row)
-    totals.unused = 0
+    totals.unused, kept_pull, cooling = 0, pull_of(kept_rate), 1 / totals.post_heat
     for row in range(len(model.stories) - 1, -1, -1):
         story = model.stories[row]
         if story.size:
             story.rate *= kept_rate
-            story.heat /= totals.post_heat
+            story.pull *= kept_pull
+            story.heat *= cooling
             story.alert_size *= story.heat >= lull
-            refresh(story)
         else:
             model.unused[totals.unused] = row
             totals.unused += 1
@@ -133,21 +135,28 @@ def _sign(model: StoryModel, row: int, work: Workspace, count: int) -> None:
     Of equally strong terms the new come first, each in its order of first use.
     """
     story, signature, (counts, terms, inherited) = model.stories[row], model.signatures[row], work
-    heirlooms = 0
+    heirlooms, first_old = 0, count
     for signed in signature[: story.signed_terms]:
         terms[count] = inherited[heirlooms] = signed.term
-        count += counts[signed.term] == 0 and signed.count > 0
         heirlooms += signed.weight == 0
         counts[signed.term] += signed.count
+        count += counts[signed.term] > 0
     halves = story.size > LARGEST_STORY
     if halves:
         story.size, story.terms = story.size // 2, story.terms // 2
     refresh(story)
 
+    # The old go first, since they are nearly in order, and keep most of the new out.
     length = 0
-    for term in terms[:count]:
+    for step in range(count):
+        is_new = step >= count - first_old
+        term = terms[step - (count - first_old) if is_new else first_old + step]
+        if counts[term] < 0:
+            continue
         uses = np.ceil(counts[term] / 2) if halves else counts[term]
-        weight = (uses - _CHANCE_COUNT) * np.log1p(ratio(model, term, row, np.float64(uses)))
+        counts[term] = -1
+        weight = (uses - _CHANCE_COUNT) * np.log(1 + ratio(model, term, row, np.float64(uses)))
+        weight *= _NEW_TERM_EDGE if is_new else 1
         place = length
         while place and signature[place - 1].weight < weight:
             if place < SIGNATURE_TERMS:

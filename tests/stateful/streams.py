@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from stateful.detector import TopicDetector
+from stateful.naming import named
 from stateful.plan import Plan
 from stateful.posts import Posts
 from stateful.rows import DATASETS
@@ -61,9 +62,10 @@ def detect(posts, settings, batch=10**9, between=lambda state: state):
     return collect([*rows, *state.finish()])
 
 
+def as_rows(drafts):
+    return [row for table in named(drafts, TEXT) for row in table.to_pylist()]
+
+
 def collect(findings):
     tables = [pair for rows in findings for pair in rows.tables.items()]
-    return {
-        name: [row for other, table in tables if other == name for row in table.to_pylist()]
-        for name in DATASETS
-    }
+    return {name: as_rows([table for other, table in tables if other == name]) for name in DATASETS}

@@ -48,7 +48,7 @@ def test_the_default_agents_agree_with_literal_ones(seed, monkeypatch):
         return Groups(np.array([0, len(posts)]), posts)
 
     # Which story a copy is in would decide its vote.
-    monkeypatch.setattr(books, "group_by_topic", as_one_topic)
+    monkeypatch.setattr(books, "group_by_id", as_one_topic)
     monkeypatch.setattr(votes, "_fingerprints", exact_copies)
     rng, tag = random.Random(seed), "derby" * (seed % 2)
     posts = [(time, f"{text} {tag}") for time, text in generated(seed, 330)]

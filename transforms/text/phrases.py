@@ -59,9 +59,9 @@ def name_topics(
     >>> [name[0].as_py() for name in names]
     ['Paper mill, fire', 'Paper mill on fire!']
     """
-    flat = unescaped(pc.utf8_slice_codeunits(texts.flatten(), 0, READ_CHARACTERS))
+    flat = unescaped(pc.utf8_slice_codeunits(texts.flatten(), 0, READ_CHARACTERS), options.rules)
     encoded = as_utf8(flat)
-    spans = scan(encoded)
+    spans = scan(encoded, options.rules)
     numbers, firsts = Numbering(room=len(flat)).number(spans.keys)
     typed = copy_out(encoded, spans.starts[firsts], spans.ends[firsts])
     parts = _first_terms(pa.concat_arrays([typed, keywords.flatten()]), options)

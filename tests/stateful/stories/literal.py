@@ -185,8 +185,9 @@ class Mixture:
 
     def sign(self, story, counts):
         inherited = {term for term, weight in story.weights.items() if weight == 0}
-        counts = counts + Counter(story.counts)
+        counts = Counter(story.counts) + counts
         strengths = {t: (c - 0.5) * math.log1p(self.ratio(t, story, c)) for t, c in counts.items()}
+        strengths = {t: s * (1 + 1e-9 * (t not in story.counts)) for t, s in strengths.items()}
         kept = sorted(strengths, key=lambda term: -strengths[term])[:16]
         weights = {term: strengths[term] * (term not in inherited) for term in kept}
         norm = math.hypot(*weights.values()) or 1

@@ -11,7 +11,16 @@ import pytest
 from stateful import books
 from stateful.settings import SECOND, Settings
 from stateful.stories import chronicle, mixture
-from tests.stateful.streams import START, WORDS, as_posts, collect, detect, generated, start
+from tests.stateful.streams import (
+    START,
+    WORDS,
+    as_posts,
+    as_rows,
+    collect,
+    detect,
+    generated,
+    start,
+)
 from transforms.output.merges import followed
 
 FLOOD = "river flood bridge sandbags warning"
@@ -135,4 +144,4 @@ def test_open_stories_are_what_finishing_would_give():
     state.waiting.add(as_posts(posts))
     assert not collect(state.advance(START + 120 * SECOND))["stories"]
     assert state.detector.open_stories(since=START + 121 * SECOND) is None
-    assert state.detector.open_stories().to_pylist() == collect(state.finish())["stories"]
+    assert as_rows([state.detector.open_stories()]) == collect(state.finish())["stories"]
