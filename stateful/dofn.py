@@ -1,6 +1,6 @@
 """The stateful DoFn: each key and window's agents in Beam state, and the timers that move time."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -31,6 +31,7 @@ from stateful.settings import MILLISECOND, microseconds, next_boundary
 from stateful.state import PartitionState
 
 PART_BYTES = 16 << 20  # far below what gRPC and a runner allow for one element
+_LEAST_OF_A_FILE = 1_000  # fewer posts of a key wait for more, since each step has a fixed cost
 _MOST_LATE = 100  # so many late posts do not wait for the next boundary, which may never come
 
 
@@ -75,12 +76,17 @@ class _Marks(NamedTuple):
     next_id: int = 0  # once it is over, for late posts: they can join only each other
 
 
-class _SnapshotCoder(Coder):
-    def encode(self, value: PartitionState) -> bytes:
-        return snapshot.encode(value)
+class _Stored(NamedTuple):
+    state: PartitionState
+    encoded: bytes | None = None  # if a checkpoint has just had the same
 
-    def decode(self, encoded: bytes) -> PartitionState:
-        return snapshot.decode(encoded)
+
+class _SnapshotCoder(Coder):
+    def encode(self, value: _Stored) -> bytes:
+        return value.encoded or snapshot.encode(value.state)
+
+    def decode(self, encoded: bytes) -> _Stored:
+        return _Stored(snapshot.decode(encoded))
 
 
 class _DetectFn(beam.DoFn):
@@ -127,12 +133,15 @@ class _DetectFn(beam.DoFn):
         if tick:
             if tick.number != marks.ticks:
                 raise RuntimeError(f"The runner gave batch {tick.number} for {marks.ticks}.")
-            state = snapshot.decode(tick.restored) if tick.restored else stored.read()
-            state = state or PartitionState.start(partition, self._plan)
+            if tick.restored:
+                state = snapshot.decode(tick.restored)
+            else:  # a first look at some state costs Beam's local engine a millisecond
+                state = self._state(partition, stored.read() if marks.ticks else None)
             state.detector.follow(self._plan)
             state.waiting.add(posts)
-            yield from self._answer(partition, state, tick)
-            marks = self._keep(partition, state, stored, marks, tick.watermark)
+            saved = yield from self._answer(partition, state, tick)
+            kept = _Stored(state, None if delivery.input_end is None else saved)
+            marks = self._keep(partition, kept, stored, marks, tick.watermark)
             marks = marks._replace(ticks=tick.number + 1)
         elif posts:
             arrived.add(posts)
@@ -171,13 +180,15 @@ class _DetectFn(beam.DoFn):
     ) -> Iterator[PartitionOutput]:
         """Do all that is due. The timers may fire in either order, or twice for one time."""
         partition, marks = Partition.named(name), _Marks(*stored_marks.read() or ())
-        if marks.clock == END:
+        if marks.clock == END or (marks.ticks and not stored.read()):
             return
         window_end = partition.end(self._plan)
         is_over = timestamp >= _timer_time(window_end, window)
         time = END if is_over else max(marks.clock, timestamp.micros + MILLISECOND)
-        state = stored.read() or PartitionState.start(partition, self._plan)
-        batches, backlog_due = take_due(arrived, backlog, marks.backlog, time)
+        state = self._state(partition, stored.read())
+        batches, backlog_due = list[Posts](), END
+        if not (is_local := marks.ticks > 0):  # there, posts wait in the state itself
+            batches, backlog_due = take_due(arrived, backlog, marks.backlog, time)
         if is_over:
             state.waiting.batches += batches
             reached = min(window_end, marks.input_end)
@@ -186,17 +197,22 @@ class _DetectFn(beam.DoFn):
             yield from _outputs(partition, _with_open_stories(state, batches, time))
 
         marks = marks._replace(backlog=backlog_due, late=0)
-        marks = self._keep(partition, state, stored, marks, time)
+        marks = self._keep(partition, _Stored(state), stored, marks, time)
         _bring_forward(exchange, END, marks.exchange, window)
         _bring_forward(eviction, END, marks.eviction, window)
-        stored_marks.write(tuple(marks))
+        if not (is_over and is_local):  # where nothing comes after the timers
+            stored_marks.write(tuple(marks))
+
+    def _state(self, partition: Partition, kept: _Stored | None) -> PartitionState:
+        return kept.state if kept else PartitionState.start(partition, self._plan)
 
     def _answer(
         self, partition: Partition, state: PartitionState, tick: Tick
-    ) -> Iterator[PartitionOutput]:
+    ) -> Generator[PartitionOutput, None, bytes | None]:
+        """Return the encoded state, if the tick asks for it."""
         if tick.watermark >= (window_end := partition.end(self._plan)):
             yield from _outputs(partition, state.finish(window_end))
-        else:
+        elif tick.saves or not tick.in_order or len(state.waiting) >= _LEAST_OF_A_FILE:
             yield from _outputs(partition, state.advance(tick.watermark, in_order=tick.in_order))
             if not (tick.in_order or tick.turns_back):
                 state.waiting.bring_forward(tick.watermark, tick.watermark + tick.lateness)
@@ -207,21 +223,23 @@ class _DetectFn(beam.DoFn):
         if tick.lists_stories:
             stories = list(filter(None, [state.detector.open_stories()]))
         yield PartitionOutput(partition, answers=True, saved=saved, open_stories=stories)
+        return saved
 
     def _keep(
         self,
         partition: Partition,
-        state: PartitionState,
+        kept: _Stored,
         stored: ReadModifyWriteRuntimeState,
         marks: _Marks,
         time: int,
     ) -> _Marks:
         """Store a state that has reached `time`, unless it is over. Return what is due next."""
-        window_end, engine = partition.end(self._plan), state.detector.engine
+        state, window_end = kept.state, partition.end(self._plan)
+        engine = state.detector.engine
         if time >= window_end:
             stored.clear()
             return _Marks(clock=END, next_id=state.detector.next_id)
-        stored.write(state)
+        stored.write(kept)
         if state.spare and state.spare.is_in_use:
             # Posts now move the time. A timer twice as far ahead finds out where the watermark is.
             probe = min(2 * time - state.spare.clock.watermark, window_end, END - 1)

@@ -24,7 +24,10 @@ class DetectedRows:
 
     def in_parts(self, most_bytes: int) -> Iterator["DetectedRows"]:
         """The same rows in parts of about a size. With no rows there are none."""
-        count = -(-sum(table.nbytes for table in self.tables.values()) // most_bytes)
+        tables = self.tables.values()
+        # The size of the buffers is far quicker to find than the size of what is used of them.
+        is_small = 0 < sum(table.get_total_buffer_size() for table in tables) <= most_bytes
+        count = 1 if is_small else -(-sum(table.nbytes for table in tables) // most_bytes)
         if count == 1:
             yield self
             return

@@ -111,11 +111,7 @@ class Engine:
     def _boundary(self, final: FinalRows, exchange: bool, closes: bool) -> None:
         """Evict, exchange, report the slot, fade. The end of a slot alone brings no fading."""
         agents, books, arrivals = self.agents, self.books, self.agents.arrivals
-        self_timed = not agents.settings.comm_int
-        if closes and self_timed and arrivals >= agents.tuning.early_exchange_posts:
-            exchange = True
-        is_fresh = exchange or not self_timed
-        if is_fresh:
+        if exchange or agents.settings.comm_int:
             agents.exchange(self.now)
         if self.slot and closes:
             # Once the slot is written, a burst's posts could no longer leave their story.
@@ -123,7 +119,7 @@ class Engine:
                 agents.held, agents.end, agents.scratch
             )
             self._review_if_waiting(0 if has_burst else EARLY_REVIEW_SHARE, final)
-            if books.close_slot(self.slot, self.now, final) and is_fresh and books.stories:
+            if books.close_slot(self.slot, self.now, final) and books.stories:
                 agents.discount(books.past)
             self.tuned = agents.tuning.as_used(self.now - (agents.oldest_time or self.now))
         elif self.slot:

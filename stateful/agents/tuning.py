@@ -68,11 +68,6 @@ class Tuning:
         return min(self._full_interval, max(FIRST_EXCHANGE_POSTS, self.posts))
 
     @property
-    def early_exchange_posts(self) -> float:
-        """So many arrivals make an exchange worth its cost at the end of a slot."""
-        return max(self.posts / 50, (self.posts - WINDOW_POSTS) / 8)
-
-    @property
     def _full_interval(self) -> int:
         return max(WINDOW_POSTS, self.posts) // EXCHANGES_PER_WINDOW
 

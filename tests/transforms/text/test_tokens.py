@@ -52,7 +52,7 @@ def test_an_endless_vocabulary_is_forgotten(monkeypatch):
     for _ in range(20):
         texts = ["".join(chance.choices("abcdefgh", k=12)) for _ in range(500)]
         tokenize(pa.array(texts), options)
-        sizes.append(sum(kept.size for kept in borrowing.idle_caches(TermCache, options, "")))
+        sizes.append(sum(kept.size for kept in borrowing.shelf_of(TermCache, options).idle))
     assert 0 < max(sizes) <= 200_000
 
 
