@@ -28,10 +28,11 @@ from transforms.sources.live.messages import Outages
 
 COMMIT_RECORDS = 80_000
 COMMIT_SECONDS = 30
-FILE_CHECKPOINT_SECONDS = 5  # a file can be read again, so a crash loses only this much work
+BACKLOG_CHECKPOINT_SECONDS = 5  # while a file or a feed is ahead of us, checkpoints cost it time
 # A quick live feed may close many slots a second. They are committed together.
 LEAST_COMMIT_SECONDS = 0.4
-_BUSY_POSTS = 2_000  # a live feed that brings fewer at a time is not ahead of us
+_BUSY_POSTS = 2_000  # a live feed that brings fewer at a time is not ahead of us,
+_CALM_CHUNKS = 5  # once it has done so this often
 _OLD_POSTS = 100  # so many at a time may be a stretch that is being sent again
 _NO_POSTS = np.empty(0, np.int64), np.empty(0, np.bool_)
 
@@ -85,7 +86,9 @@ class Feed:
         saved, is_live, paused = time.monotonic(), self.bulk is None, True
         self._committed, silence = (time.monotonic(), self.clock.watermark), Silence(self.clock)
         dated_before, told = self.clock.dated, self.clock.watermark
+        calm, is_saved = _CALM_CHUNKS, True
         for chunk in chunks:
+            calm = calm + 1 if is_live and len(chunk.rows) < _BUSY_POSTS else 0
             for places, due, stray, watermark, turns_back in self._take(chunk, silence):
                 if turns_back:  # which closes a slot
                     self._committed = self._committed[0], self.clock.watermark - self.clock.slot
@@ -93,9 +96,13 @@ class Feed:
                     self._committed = self._committed[0], int(due.min())
                 barrier = None
                 # The position is that of the whole chunk.
-                if places.stop == len(chunk.rows) and self._commit_is_due(is_quiet=not len(due)):
-                    saves = is_live or time.monotonic() - saved >= FILE_CHECKPOINT_SECONDS
-                    barrier, saved = self._barrier(saves), time.monotonic() if saves else saved
+                is_calm = calm >= _CALM_CHUNKS
+                if places.stop == len(chunk.rows) and (
+                    self._commit_is_due(is_quiet=not len(due)) or (is_calm and not is_saved)
+                ):
+                    is_saved = is_calm or time.monotonic() - saved >= BACKLOG_CHECKPOINT_SECONDS
+                    barrier = self._barrier(is_saved)
+                    saved = time.monotonic() if is_saved else saved
                 # In a silence the clock may pass posts that are waiting, and raise an alert.
                 frees_posts = told < watermark and told <= self.clock.newest
                 if len(due) or barrier or (is_live and (frees_posts or not paused)):

@@ -68,6 +68,7 @@ class Ledger:
         )
 
     def saved(self) -> Checkpoint:
+        """The last checkpoint, with the extents of all that has been committed since."""
         return self._checkpoint
 
     def create_datasets(self) -> None:
@@ -140,6 +141,9 @@ class Ledger:
                 dataset.add(new[name], self._open_stories)
             else:  # the smaller ones keep step, and so are not written again and again
                 dataset.add(new[name], ends_part=has_old or assignments.extent.part > part)
+        if barrier:
+            extents = {name: dataset.extent for name, dataset in self._datasets.items()}
+            self._checkpoint = replace(self._checkpoint, extents=extents)
         self._tell(new, is_provisional=not barrier)
         if barrier and barrier.saves:
             self._save(barrier, outputs)
@@ -184,7 +188,6 @@ class Ledger:
             clock=barrier.clock,
             position=barrier.position,
             detectors={each.partition: each.saved for each in outputs if each.saved},
-            extents={name: dataset.extent for name, dataset in self._datasets.items()},
             counts=dict(self.counts.outcomes),
             late=self.counts.late,
             skipped=dict(self.counts.skipped),

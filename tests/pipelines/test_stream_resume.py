@@ -48,7 +48,7 @@ def frequent_commits(monkeypatch):
     monkeypatch.setattr(growing, "PART_ROWS", 500)
     # A second passes at each look at the clock, so only some commits bring a checkpoint.
     monkeypatch.setattr(feed, "time", SimpleNamespace(monotonic=count().__next__))
-    monkeypatch.setattr(feed, "FILE_CHECKPOINT_SECONDS", 7)
+    monkeypatch.setattr(feed, "BACKLOG_CHECKPOINT_SECONDS", 7)
 
 
 @pytest.mark.parametrize("flags", [(), ("--key-field", "lang", "--reset-every", "1h")])
