@@ -1,4 +1,5 @@
 import json
+import ssl
 from datetime import datetime, timedelta
 from threading import Event
 
@@ -96,12 +97,22 @@ def test_waits_grow_while_the_server_refuses(monkeypatch):
     assert pauses[3] > 0.04
 
 
+def test_a_server_that_falls_silent_is_called_again(heard, tmp_path, monkeypatch):
+    monkeypatch.setattr(websocket, "STALL_SECONDS", 0.05)
+    with (
+        Jetstream(map(event, BRISK[:9])) as server,
+        live_run(server.url(), tmp_path / "out", *SLOT),
+    ):
+        wait_for(lambda: len(heard) == 9 and len(server.queries) > 2)
+    assert manifest(tmp_path / "out")["counts"]["read"] == 9
+
+
 def test_posts_that_the_server_no_longer_has_are_reported(heard, tmp_path):
     folder = tmp_path / "out"
     for posts, count, flags in ((BRISK[:50], 50, SLOT), (BRISK[800:], 150, ["--resume"])):
         with Jetstream(map(event, posts)) as server, live_run(server.url(), folder, *flags):
             wait_for(lambda: len(heard) == count)  # noqa: B023
-    assert ["posts are missing" in warning for warning in manifest(folder)["warnings"]] == [True]
+    assert ["posts may be missing" in warning for warning in manifest(folder)["warnings"]] == [True]
 
 
 def test_the_function_reads_a_socket_and_keeps_its_secrets(tmp_path, caplog):
@@ -135,6 +146,15 @@ def test_a_refusal_is_one_line_with_no_secret(form, cause, tmp_path, capsys):
             )
     assert "hunter2" not in message + capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+def test_a_refused_certificate_is_named(tmp_path, monkeypatch, capsys):
+    def refuse(*_, **__):
+        raise ssl.SSLCertVerificationError(1, "certificate verify failed (_ssl.c:1)")
+
+    monkeypatch.setattr(websocket, "connect", refuse)
+    assert command("wss://localhost/subscribe", tmp_path / "out") == 2
+    assert "certificate verify failed. Check" in capsys.readouterr().err
 
 
 def test_any_socket_of_json_records_is_read(heard, tmp_path):

@@ -41,6 +41,12 @@ def event_time(message: bytes) -> int | None:
     return None
 
 
+def is_never_quiet(address: str) -> bool:
+    """Whether it asks Jetstream for the events of every account."""
+    url = urlsplit(address)
+    return url.path in _FILTERS and "dids=" not in url.query.lower()
+
+
 def _no_numbers() -> NDArray[np.int64]:
     return np.empty(0, np.int64)
 

@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from math import inf
 from time import monotonic, sleep
 from typing import TypedDict
 
@@ -20,13 +21,14 @@ from transforms.errors import UserError
 from transforms.sources.chunks import BLOCK_BYTES, MAX_RECORD_BYTES, Chunk, ReadOptions
 from transforms.sources.live import messages
 from transforms.sources.live.addresses import public_name
-from transforms.sources.live.jetstream import REWIND, Cursor, event_time
+from transforms.sources.live.jetstream import REWIND, Cursor, event_time, is_never_quiet
 from transforms.sources.live.messages import Outages, read_messages
 from transforms.sources.live.opening import OpeningCheck
 from transforms.sources.live.pipe import TICK_SECONDS
 from transforms.sources.records.batches import Origin
 
 FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 0.5, 60
+STALL_SECONDS = 60  # a server may go on answering pings after it has stopped sending
 _OPEN_SECONDS = 5  # nothing else is done meanwhile, so a stop may take this long
 _QUEUED_MESSAGES = 1_024
 _LEAST_GAP = 12 * REWIND
@@ -54,7 +56,9 @@ def read_websocket(
                 reader.begin(address)
                 deadline = None
                 yield empty, reader.place()
-                for arrived in _arrivals(connection):
+                for arrived in _arrivals(
+                    connection, STALL_SECONDS if is_never_quiet(address) else inf
+                ):
                     yield reader.read(arrived) if arrived else empty, reader.place()
         except _FAILURES as error:
             if deadline is None:
@@ -124,8 +128,8 @@ class _SocketReader:
         if first - last > _LEAST_GAP:
             start, end = (datetime.fromtimestamp(each / 1e6, UTC) for each in (last, first))
             self._outages.warn(
-                f"From {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} UTC, posts are missing: "
-                f"{self._origin.source} no longer had them."
+                f"From {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} UTC, posts may be missing: "
+                f"{self._origin.source} no longer had that time."
             )
 
 
@@ -139,12 +143,15 @@ def _connect(address: str, cursor: Cursor) -> ClientConnection:
             max_queue=_QUEUED_MESSAGES,
             logger=_NO_LOG,
         )
+    except ssl.SSLError:  # a refused certificate is also a ValueError
+        raise
     except (ValueError, exceptions.InvalidURI):  # whose messages quote the URL
         raise UserError("--input is no WebSocket URL. Write it as wss://HOST/PATH.") from None
 
 
-def _arrivals(connection: ClientConnection) -> Iterator[list[bytes]]:
-    """The messages of each tick. It ends only by raising."""
+def _arrivals(connection: ClientConnection, patience: float) -> Iterator[list[bytes]]:
+    """The messages of each tick. It ends only by raising, as when none come in time."""
+    heard = monotonic()
     while True:
         arrived: list[bytes] = []
         size, deadline = 0, monotonic() + TICK_SECONDS
@@ -156,7 +163,10 @@ def _arrivals(connection: ClientConnection) -> Iterator[list[bytes]]:
         except _FAILURES:
             yield arrived
             raise
+        if not arrived and monotonic() - heard > patience:
+            raise TimeoutError
         yield arrived
+        heard = monotonic() if arrived else heard
 
 
 def _is_lasting(error: Exception) -> bool:
