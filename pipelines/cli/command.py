@@ -69,8 +69,8 @@ def _tune_process(has_stages: bool = False) -> None:
         # Otherwise each batch's buffers are given back to the system and faulted in again.
         for parameter in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(parameter, 32 << 20)
-        if has_stages:  # one heap, so that each stage reuses what the threads of the last one freed
-            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)  # so each thread reuses what the others freed
+        if has_stages:
             ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 256 << 20)
 
 
