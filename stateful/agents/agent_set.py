@@ -1,5 +1,6 @@
 """ComStreamClust's agents (Najafi et al. 2020): assignment, eviction, exchange and fading."""
 
+import math
 from bisect import bisect_left
 from dataclasses import dataclass, field
 
@@ -75,30 +76,46 @@ class AgentSet:
             first += 1
         self._assign(np.arange(first, end))
 
-    def exchange(self, now: int) -> None:
-        """Evict old posts, let every agent give up its outliers, merge twins, and reassign."""
+    def exchange(self, now: int) -> bool:
+        """Evict old posts, let every agent give up its outliers, merge twins, and reassign.
+
+        Say whether any post has changed hands.
+        """
         stale_from = self.start
         self._evict(now)
         window, tuned = self._rebuild(stale_from), self.tuning
         score_members(self.index, window, self.scratch)
         outliers = self._unfit(Limits(tuned.outliers.least_similarity, tuned.outliers.crowding))
 
+        twins = []
         if tuned.merge_similarity is not None:
             survivor = survivors(self.index, window.vectors, tuned.merge_similarity)
-            for agent in np.flatnonzero(survivor != np.arange(len(survivor))).tolist():
+            twins = np.flatnonzero(survivor != np.arange(len(survivor))).tolist()
+            for agent in twins:
                 self._move(window.groups.of(agent), survivor[agent])
                 gone, kept = self.index.agents[agent], self.index.agents[survivor[agent]]
                 kept["weight"] += gone["weight"]
 
         self._move(outliers, NO_AGENT)
         self._assign(outliers)
+        return bool(len(outliers) or twins)
 
-    def fade(self, arrivals: int) -> None:
-        """Lower every weight. An agent that becomes too light goes, with its posts."""
-        self.index.agents["weight"][: self.index.totals[0]["agents"]] *= self.tuning.weight_kept(
-            arrivals
-        )
-        self._move(self._unfit(Limits(least_weight=float(self.settings.min_weight))), NO_AGENT)
+    def fade(self, arrivals: int, times: int = 1) -> bool:
+        """Lower every weight. Say whether an agent became too light, and went with its posts."""
+        agents = self.index.agents[: self.index.totals[0]["agents"]]
+        agents["weight"] *= self.tuning.weight_kept(arrivals) ** times
+        dropped = self._unfit(Limits(least_weight=float(self.settings.min_weight)))
+        self._move(dropped, NO_AGENT)
+        return len(dropped) > 0
+
+    def harmless_fadings(self) -> float:
+        """With no new post, every agent outlasts at least so many."""
+        kept, least = self.tuning.weight_kept(0), self.settings.min_weight
+        agents = self.index.agents[: self.index.totals[0]["agents"]]
+        lightest = agents["weight"][agents["size"] > 0].min(initial=math.inf)
+        if kept == 1 or least <= 0 or lightest == math.inf:
+            return math.inf
+        return max(0, math.log(least / lightest, kept) - 1) if kept and lightest else 0
 
     def discount(self, past: Past) -> None:
         """Lower the idf of the words that the stream always carries."""

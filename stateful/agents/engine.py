@@ -12,6 +12,8 @@ from stateful.settings import microseconds, next_boundary
 
 # A slot that ends with this share of a review's posts waiting gets that review early.
 EARLY_REVIEW_SHARE = 1 / 4
+# An outlier may go back and forth for ever. With no new post, exchanges stop after so many.
+MOST_IDLE_EXCHANGES = 100
 
 
 @dataclass
@@ -21,6 +23,9 @@ class Engine:
     books: Books
     now: int = BEGINNING  # the time of the last post or boundary
     tuned: dict[str, float | None] = field(default_factory=dict)  # as the last slot closed
+    idle_exchanges: int = 0  # since the last post
+    # Until then the ends of comm-ints would only fade the agents, which is done all at once.
+    resting_until: int = BEGINNING
 
     @property
     def agents(self) -> AgentSet:
@@ -36,7 +41,7 @@ class Engine:
         times = [self.slot.end] if self.slot else []
         comm_int = self.agents.settings.comm_int
         if comm_int and self.agents.oldest_time is not None:
-            times.append(next_boundary(self.now, microseconds(comm_int)))
+            times.append(next_boundary(max(self.now, self.resting_until), microseconds(comm_int)))
         return min(times, default=None)
 
     @property
@@ -56,7 +61,8 @@ class Engine:
         while agents.end < len(held.posts):
             time = int(held.posts["time"][agents.end])
             self.pass_time(time, final)
-            self.now, first = time, agents.end
+            self._stop_resting(time)
+            self.now, first, self.idle_exchanges = time, agents.end, 0
             if self.slot is None:
                 self.books.open_slot(time, int(held.posts["serial"][first]))
             room = len(held.posts)
@@ -77,6 +83,7 @@ class Engine:
     def pass_time(self, time: int, final: FinalRows) -> None:
         """Do all that is due up to `time`. Doing so again does nothing."""
         while (due := self._next_due()) <= time and due < END:
+            self._stop_resting(due - 1)
             self.now = due
             comm_int = self.agents.settings.comm_int
             exchange = due % microseconds(comm_int) == 0 if comm_int else due == self.eviction_due
@@ -85,6 +92,7 @@ class Engine:
     def finish(self, time: int, final: FinalRows) -> None:
         """End the input: report the open slot, without fading it through to its end."""
         if self.slot:
+            self._stop_resting(time)
             self._review_if_waiting(0, final)
             is_timed = self.agents.settings.comm_int and self.exchange_due
             self.now = self.exchange_due or time if is_timed else time
@@ -94,7 +102,7 @@ class Engine:
     def turn_back(self) -> None:
         """Empty the window, whose posts would otherwise be from the future."""
         self.agents.exchange(END)
-        self.now, self.books.last_slot = BEGINNING, None
+        self.now, self.resting_until, self.books.last_slot = BEGINNING, BEGINNING, None
 
     def release(self) -> None:
         """Let go of the posts that are of no more use."""
@@ -111,8 +119,8 @@ class Engine:
     def _boundary(self, final: FinalRows, exchange: bool, closes: bool) -> None:
         """Evict, exchange, report the slot, fade. The end of a slot alone brings no fading."""
         agents, books, arrivals = self.agents, self.books, self.agents.arrivals
-        if exchange or agents.settings.comm_int:
-            agents.exchange(self.now)
+        comm_int = agents.settings.comm_int
+        has_moved = agents.exchange(self.now) if exchange or comm_int else False
         if self.slot and closes:
             # Once the slot is written, a burst's posts could no longer leave their story.
             has_burst = books.stories and books.stories.has_burst(
@@ -124,8 +132,21 @@ class Engine:
             self.tuned = agents.tuning.as_used(self.now - (agents.oldest_time or self.now))
         elif self.slot:
             books.thin_if_crowded(self.slot, self.now, final)
-        if exchange:
-            agents.fade(arrivals)
+        has_faded = exchange and agents.fade(arrivals)
+        self.idle_exchanges += 1
+        has_moved &= self.idle_exchanges < MOST_IDLE_EXCHANGES
+        if comm_int and not (has_moved or has_faded or closes):
+            rest = microseconds(comm_int) * int(min(agents.harmless_fadings(), END))
+            self.resting_until = min(END, self.now + rest)
+
+    def _stop_resting(self, time: int) -> None:
+        """Catch up with the comm-ints that have ended by `time`."""
+        if self.resting_until > self.now:
+            span = microseconds(self.agents.settings.comm_int or 0)
+            if skipped := time // span - self.now // span:
+                self.agents.fade(0, skipped)
+                self.now = time - time % span
+        self.resting_until = BEGINNING
 
     def _unreviewed(self) -> int:
         stories = self.books.stories

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from stateful import books
+from stateful.agents.agent_set import AgentSet
 from stateful.memory.bags import Groups
 from stateful.ranking import votes
 from stateful.settings import SECOND, Settings
@@ -14,9 +15,9 @@ from tests.stateful.streams import detect, generated
 def random_timing(rng):
     return {
         "timeslot": rng.choice([60, 120, 300]),
-        "comm_int": rng.choice([20, 45, 60, 200]),
+        "comm_int": rng.choice([5, 20, 45, 60, 200]),
         "window": rng.choice([50, 120, 400]),
-        "fading_rate": rng.choice([0, 0.3, 0.5]),
+        "fading_rate": rng.choice([0, 0.05, 0.3, 0.5]),
         "min_weight": rng.choice([0, 0.4, 0.9]),
         "init_agents": rng.choice([0, 5]),
         "seed": rng.randrange(100),
@@ -57,6 +58,16 @@ def test_the_default_agents_agree_with_literal_ones(seed, monkeypatch):
     assert [row["agent_id"] for row in fast["assignments"]] == slow.run(posts)
     assert slow.merges or seed not in (1, 2)
     assert slow.past_posts
+
+
+@pytest.mark.parametrize("preset", [None, "paper-covid"])
+@pytest.mark.parametrize("fading_rate", [None, 0, 1e-7, 0.5])
+def test_a_comm_int_far_shorter_than_the_gaps_costs_few_exchanges(preset, fading_rate, monkeypatch):
+    times, exchange = [], AgentSet.exchange
+    monkeypatch.setattr(AgentSet, "exchange", lambda *call: times.append(1) or exchange(*call))
+    settings = Settings.of_preset(preset, comm_int=0.001, timeslot=60, fading_rate=fading_rate)
+    assert len(detect(generated(0, 100), settings)["assignments"]) == 100
+    assert len(times) < 1_500
 
 
 def exact_copies(bags, groups, hashes, scratch):
