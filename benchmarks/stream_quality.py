@@ -1,67 +1,83 @@
-"""The table of docs/defaults.md: python -m benchmarks.stream_quality --data DIR [--peer]"""
+"""The table of docs/defaults.md: python -m benchmarks.stream_quality --data DIR [ROW ...]
+
+The row `river` needs the extra `benchmarks`. `bertopic` needs BERTopic, which downloads its models.
+"""
 
 import argparse
 import json
 import random
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from itertools import groupby
 from pathlib import Path
-from unittest.mock import patch
+from typing import NamedTuple
 
+import topictide
 from benchmarks.stream_peer import read_rows, terms, text_clust
 from pipelines import stream
-from stateful.agents import tuning
-from transforms.metrics.agreement import agreement
+from transforms.metrics.agreement import agreement, event_f1
 from transforms.metrics.recall import ReportedTopic, recall_at
 from transforms.metrics.truth import parse_truth
-from transforms.output.datasets import read_dataset
 
-LABELLED = ("trec_tweets", "trec_tweets_t", "events2012", "kawarith")
-# Each set's slot in seconds, the keywords that are scored, and the paper's preset for it.
-WITH_TRUTH = {"facup": (60, 9, "paper-facup"), "covid_london_33days": (86_400, 5, "paper-covid")}
-WITHOUT = {
-    "merging": ("MERGE_SIMILARITY", None),
-    "pull": ("HALF_PULL_WEIGHT", 0.0),
-    "fading": ("FADING_PER_EXCHANGE", 0.0),
-    "crowding": ("CROWDING", 0.0),
-    "the past in the idf": ("IMAGINED_AGENTS", 0),
-    "early exchanges": ("FIRST_EXCHANGE_POSTS", 500),
-}
+
+class Stream(NamedTuple):
+    """One with a `slot`, in seconds, has true topics in place of labels."""
+
+    name: str
+    slot: int | None = None
+    keywords: int = 5
+    preset: str = "paper-covid"
+
+
+STREAMS = [
+    *map(Stream, ("trec_tweets", "trec_tweets_t", "events2012", "crisis6", "kawarith")),
+    Stream("facup", 60, 9, "paper-facup"),
+    Stream("covid_london_33days", 86_400),
+]
+Topics = tuple[dict, list[ReportedTopic]]  # each id's topic, and the ranked topics
+Method = Callable[[Stream, list[dict]], Topics | None]
 
 
 def seconds_of(post: dict) -> float:
     return datetime.fromisoformat(post["created_at"]).timestamp()
 
 
-def ours(posts: list[dict], flags: list[str], stretch: int) -> tuple[dict, list[ReportedTopic]]:
-    """Each id's topic, and the ranked topics at their times before any stretching."""
+def ours(
+    about: Stream, posts: list[dict], *flags: str, column: str = "topic_id", stretch: int = 1
+) -> Topics:
     with tempfile.TemporaryDirectory() as scratch:
         source, folder = Path(scratch, "posts.jsonl"), f"{scratch}/out"
         rows = (
-            {
-                "id": post["id"],
-                "text": post["text"],
-                "created_at": _date(stretch * seconds_of(post)),
-            }
-            for post in posts
+            {"id": p["id"], "text": p["text"], "created_at": _date(stretch * seconds_of(p))}
+            for p in posts
         )
         source.write_text("".join(json.dumps(row, default=str) + "\n" for row in rows))
-        stream.run(
-            stream.build_parser().options(["--input", str(source), "--output", folder, *flags])
-        )
-        assigned = read_dataset(folder, "assignments", ["id", "topic_id"]).to_pydict()
-        topics = read_dataset(folder, "topics", ReportedTopic._fields).to_pylist()
+        flags += ("--input", str(source), "--output", folder, "--topics", "10")
+        flags += ("--keywords", str(about.keywords))
+        flags += ("--timeslot", f"{about.slot * stretch}s") if about.slot else ()
+        run = topictide.open_run(stream.run(stream.build_parser().options(flags)))
+        assigned = run.assignments.select(["id", column]).to_pydict()
+        topics = run.topics.select(ReportedTopic._fields).to_pylist()
     return dict(zip(*assigned.values(), strict=True)), [
         ReportedTopic(**row | {"slot_start": _date(row["slot_start"].timestamp() / stretch)})
         for row in topics
     ]
 
 
-def rivers(posts: list[dict], slot: int | None) -> tuple[dict, list[ReportedTopic]]:
+def agents_alone(about: Stream, posts: list[dict]) -> Topics | None:
+    return None if about.slot else ours(about, posts, column="agent_id")
+
+
+def by_size(about: Stream, posts: list[dict]) -> Topics | None:
+    return ours(about, posts, "--rank-by", "size") if about.slot else None
+
+
+def river(about: Stream, posts: list[dict]) -> Topics:
     """A post's cluster just after it is learnt, or each slot's heaviest clusters at its end."""
-    model, assigned, topics = text_clust(), {}, []
+    model, assigned, topics, slot = text_clust(), {}, [], about.slot
     for start, in_slot in groupby(posts, lambda post: seconds_of(post) // (slot or 1)):
         for post in in_slot:
             if bag := Counter(terms(post["text"])):
@@ -75,32 +91,42 @@ def rivers(posts: list[dict], slot: int | None) -> tuple[dict, list[ReportedTopi
     return assigned, topics
 
 
-def table_row(
-    title: str,
-    data: Path,
-    *flags: str,
-    method: str = "default",
-    half: bool = False,
-    stretch: int = 1,
-) -> str:
-    cells = [title]
-    for name in (*LABELLED, *WITH_TRUTH):
-        rng = random.Random(0)
-        posts = [p for p in read_rows(data / f"{name}.jsonl.gz") if not half or rng.random() < 0.5]
-        slot, words, preset = WITH_TRUTH.get(name, (None, 5, "paper-covid"))
-        options = [*flags, "--topics", "10", "--keywords", str(words)]
-        options += ["--timeslot", f"{slot * stretch}s"] if slot else []
-        options += ["--preset", preset] if method == "paper" else []
-        assigned, topics = (
-            rivers(posts, slot) if method == "river" else ours(posts, options, stretch)
-        )
-        if slot:
-            truth = parse_truth(read_rows(data / f"{name}.truth.jsonl"), name)
-            cells.append(" / ".join(str(recall_at(k, topics, truth, words).found) for k in (2, 10)))
-        else:
-            scores = agreement([p["label"] for p in posts], [assigned.get(p["id"]) for p in posts])
-            cells.append(f"{scores.nmi:.3f} / {scores.ari:.3f}".replace("0.", "."))
-    return f"| {' | '.join(cells)} |"
+def bertopic(about: Stream, posts: list[dict]) -> Topics | None:
+    """Its defaults, on the whole file at once. It ranks no slots, and an outlier has no topic."""
+    from bertopic import BERTopic
+
+    if about.slot:
+        return None
+    model = BERTopic(language="multilingual" if about.name == "kawarith" else "english")
+    found, _ = model.fit_transform([post["text"] for post in posts])
+    return {post["id"]: t for post, t in zip(posts, found, strict=True) if t >= 0}, []
+
+
+ROWS: dict[str, tuple[str, Method]] = {
+    "default": ("**Default**", ours),
+    "half": ("Default, half the posts", ours),
+    "stretched": ("Default, time stretched tenfold", partial(ours, stretch=10)),
+    "size": ("`--rank-by size`", by_size),
+    "agents": ("Its agents alone", agents_alone),
+    "paper": ("Paper preset", lambda about, posts: ours(about, posts, "--preset", about.preset)),
+    "river": ("river TextClust", river),
+    "bertopic": ("BERTopic", bertopic),
+}
+
+
+def cell(row: str, about: Stream, data: Path) -> str:
+    rng, posts = random.Random(0), read_rows(data / f"{about.name}.jsonl.gz")
+    posts = [post for post in posts if row != "half" or rng.random() < 0.5]
+    if (found := ROWS[row][1](about, posts)) is None:
+        return ""
+    assigned, topics = found
+    if about.slot:
+        truth = parse_truth(read_rows(data / f"{about.name}.truth.jsonl"), about.name)
+        return " / ".join(str(recall_at(k, topics, truth, about.keywords).found) for k in (2, 10))
+    labelled = [post for post in posts if post.get("label") is not None]
+    labels, own = [p["label"] for p in labelled], [assigned.get(p["id"]) for p in labelled]
+    scores, f1 = agreement(labels, own), event_f1(labels, own, list(assigned.values()))
+    return f"{f1:.2f} / {scores.nmi:.2f} / {scores.ari:.2f}".replace("0.", ".")
 
 
 def _date(seconds: float) -> datetime:
@@ -110,20 +136,13 @@ def _date(seconds: float) -> datetime:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds streams/")
-    parser.add_argument("--peer", action="store_true", help="add river, which takes minutes")
+    parser.add_argument("rows", nargs="*", default=list(ROWS)[:-2], help=", ".join(ROWS))
     options = parser.parse_args()
-    data = options.data / "streams"
-    print(f"| | {' | '.join(f'`{name}`' for name in (*LABELLED, *WITH_TRUTH))} |\n{'|---' * 7}|")
-    print(table_row("**Default**", data), flush=True)
-    print(table_row("Paper preset", data, method="paper"), flush=True)
-    if options.peer:
-        print(table_row("river TextClust", data, method="river"), flush=True)
-    print(table_row("Default, half the posts", data, half=True), flush=True)
-    print(table_row("Default, time stretched tenfold", data, stretch=10), flush=True)
-    print(table_row("Without burst ranking", data, "--rank-by", "size"), flush=True)
-    for mechanism, (name, value) in WITHOUT.items():
-        with patch.object(tuning, name, value):
-            print(table_row(f"Without {mechanism}", data), flush=True)
+    print(f"| | {' | '.join(f'`{about.name}`' for about in STREAMS)} |")
+    print("|---" * (1 + len(STREAMS)) + "|")
+    for row in options.rows:
+        cells = [cell(row, about, options.data / "streams") for about in STREAMS]
+        print(f"| {ROWS[row][0]} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
