@@ -11,7 +11,7 @@ from transforms.numbering import Numbering, scrambled
 
 # Near-copies are posts with the same usual terms, if those are many and most of each post. A term
 # is usual in a topic if three of its posts have it, and a tenth of them. So many usual terms in a
-# row, beside others that are not, are a pasted block, such as a blog's usual hashtags.
+# row, in a post that is no near-copy, are a pasted block, such as a blog's usual hashtags.
 _LEAST_USUAL_TERMS, _LEAST_USUAL_SHARE = 6, 0.7
 _USUAL_POSTS, _USUAL_SHARE = 3, 0.1
 
@@ -84,8 +84,8 @@ def _fingerprints(
                 run = (run + 1) * is_usual
                 longest_run = max(longest_run, run)
             is_near = usual_terms >= max(_LEAST_USUAL_TERMS, _LEAST_USUAL_SHARE * len(entries))
-            has_block = longest_run >= _LEAST_USUAL_TERMS and usual_terms < len(entries) - 1
-            prints[member] = group if has_block else usual if is_near else whole
+            has_block = longest_run >= _LEAST_USUAL_TERMS
+            prints[member] = usual if is_near else group if has_block else whole
         for post in groups.members[start:end]:
             for entry in bags.entries[bags.offsets[post] : bags.offsets[post + 1]]:
                 scratch[entry.term] = 0
