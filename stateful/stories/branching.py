@@ -25,10 +25,8 @@ from transforms.compiled import inner_kernel, lean_kernel
 BURST_POSTS = 20
 BURST_SHARE = 0.1
 BURST_RISE = 6.0
-# While a story unfolds, its new words are its own. That lasts until it has so many posts, or its
-# rate has fallen to this share of its size.
+# While a story unfolds, its new words are its own. That lasts until it has so many posts.
 UNFOLDED_POSTS = 500
-PAUSED_SHARE = 0.5
 TOGETHER_SHARE = 1 / 3  # of a burst term's posts have the leading one, if both are one burst
 _ADD_UP, _LOOK, _STRIKE_OFF = range(3)
 
@@ -59,7 +57,7 @@ def keep_bursts(
             posts, story = groups.offsets[group + 1] - groups.offsets[group], model.stories[row]
             if posts < BURST_POSTS and step != _STRIKE_OFF:
                 continue
-            is_settled = _has_unfolded(story, story.rate - posts)
+            is_settled = story.signed_size >= UNFOLDED_POSTS
             for entry in news.entries[news.offsets[group] : news.offsets[group + 1]]:
                 is_new = min(entry.count, story.signed_size) >= BURST_POSTS and (
                     np.float64(entry.count) / posts
@@ -105,7 +103,7 @@ def stays_apart(model: StoryModel, small: int, large: int, least: float) -> bool
     `least` is how many of a story's recent posts must have a term for it to have burst.
     """
     story, signature, has_burst = model.stories[small], model.signatures[small], False
-    if not _has_unfolded(model.stories[large], model.stories[large].rate):
+    if model.stories[large].signed_size < UNFOLDED_POSTS:
         return False
     for signed in signature[: story.signed_terms]:
         share = signed.count / story.signed_size
@@ -121,12 +119,6 @@ def stays_apart(model: StoryModel, small: int, large: int, least: float) -> bool
     for signed in signature[: story.signed_terms]:
         signed.weight /= np.sqrt(squares)
     return True
-
-
-@inner_kernel
-def _has_unfolded(story: np.record, rate: float) -> bool:
-    is_paused = story.signed_size >= BURST_POSTS and rate <= PAUSED_SHARE * story.signed_size
-    return is_paused or story.signed_size >= UNFOLDED_POSTS
 
 
 @inner_kernel

@@ -98,7 +98,7 @@ class Mixture:
         new = {story: self.new_terms(story, own) for story, own in groups.items()}
         totals = sum(new.values(), Counter())
         for story, own in groups.items():
-            is_settled = has_unfolded(story, story.rate - len(own))
+            is_settled = story.signed_size >= 500
             bursts = {
                 term: count
                 for term, count in new[story].items()
@@ -152,7 +152,7 @@ class Mixture:
         shares = {term: count / small.signed_size for term, count in small.counts.items()}
         new = {t: w * self.is_new_in(large, t, shares[t]) for t, w in small.weights.items()}
         has_burst = any(new[term] and shares[term] * small.rate >= least for term in new)
-        if not (has_burst and has_unfolded(large, large.rate)):
+        if not (has_burst and large.signed_size >= 500):
             return False
         small.weights = {term: weight / math.hypot(*new.values()) for term, weight in new.items()}
         return True
@@ -214,10 +214,6 @@ class Mixture:
         if self.reviewed // self.background_half_life > before // self.background_half_life:
             self.background = Counter({t: c / 2 for t, c in self.background.items() if c >= 2})
             self.mass = sum(sorted(self.background.values()))
-
-
-def has_unfolded(story, rate):
-    return story.signed_size >= (20 if rate <= story.signed_size / 2 else 500)
 
 
 def sum_of(posts):
