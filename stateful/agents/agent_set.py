@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stateful.agents import index as kernels
+from stateful.agents.assigning import assign
 from stateful.agents.exchange import Limits, Window, regroup, score_members, survivors, unfit_posts
 from stateful.agents.index import AGENT, POSTING, TERM, TOTALS, Index
 from stateful.agents.tuning import Tuning, imagined_agents
@@ -172,7 +173,7 @@ class AgentSet:
     def _assign(self, chosen: NDArray[np.int64]) -> None:
         if len(chosen):
             held, index = self.held, self._roomy_index(len(chosen))
-            kernels.assign(index, held.bags, held.posts, chosen, self.tuning.assignment)
+            assign(index, held.bags, held.posts, chosen, self.tuning.assignment)
 
     def _move(self, chosen: NDArray[np.int64], agent: int) -> None:
         if len(chosen):

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stateful.agents.index import TOLERANCE, Index, add_products, best_agent, norm
+from stateful.agents.assigning import best_agent
+from stateful.agents.index import TOLERANCE, Index, add_products, norm
 from stateful.memory.bags import Bags, Groups, group_posts, strongest
 from stateful.memory.held import NO_AGENT
 from transforms.compiled import kernel
@@ -122,7 +123,7 @@ def _larger_twins(index: Index, vectors: Bags, least_similarity: float) -> NDArr
         size = sizes[number]
         for other in range(count):
             dots[other] *= sizes[other] > size
-        twin = best_agent(dots, scales, count)
+        twin = best_agent(dots, scales)
         if twin != NO_AGENT and dots[twin] * scales[twin] * scales[number] > least_similarity:
             twins[number] = twin
         dots[:] = 0

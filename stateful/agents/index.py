@@ -7,14 +7,14 @@ any base. So a change in the number of agents touches no posting, and one of df(
 Both counts include a `prior`: imagined agents that hold the words of the stream's past.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stateful.memory.bags import Bags
 from stateful.memory.held import NO_AGENT
-from transforms.compiled import kernel, kernel_with
+from transforms.compiled import inner_kernel, lean_kernel
 
 # Similarities this close are equal: only rounding can have made them differ.
 TOLERANCE = 1e-9
@@ -47,63 +47,29 @@ class Index(NamedTuple):
     totals: NDArray[np.void]  # one record: how much of `agents` and `postings` is used
 
 
-class Rules(NamedTuple):
-    """How a post chooses an agent."""
-
-    least_similarity: float
-    crowding: float  # each post that an agent holds raises its least similarity by this share
-    half_pull: float  # the weight at which an agent's similarity counts half in the choice
-    live_idf: bool  # whether idf follows every post, or only the rebuilds
-
-
-@kernel_with(inline="always")
-def norm(agent: Any, idf_base: float) -> float:
+@inner_kernel
+def norm(agent: np.record, idf_base: float) -> float:
     squared = idf_base * (idf_base * agent.squares - 2 * agent.squares_log) + agent.squares_log2
     return np.sqrt(squared)
 
 
-@kernel_with(inline="always")
-def _add_square(agent: Any, square: float, log_df: float) -> None:
+@inner_kernel
+def _add_square(agent: np.record, square: float, log_df: float) -> None:
     agent.squares += square
     agent.squares_log += square * log_df
     agent.squares_log2 += square * log_df * log_df
 
 
-@kernel_with(inline="always")
-def _pull(agent: Any, idf_base: float, rules: Rules) -> float:
-    """What an agent's dot product with a post is multiplied by, to choose among agents."""
-    if agent.size == 0:
-        return 0.0
-    activity = agent.weight / (agent.weight + rules.half_pull) if rules.half_pull else 1.0
-    return activity / norm(agent, idf_base)
-
-
-@kernel_with(inline="always")
-def add_products(index: Index, term: Any, factor: float, dots: NDArray[np.float64]) -> None:
+@inner_kernel
+def add_products(index: Index, term: np.record, factor: float, dots: NDArray[np.float64]) -> None:
     """Add `factor` times the term's count in each agent to that agent's place in `dots`."""
     postings = index.postings
     for at in range(np.uint64(term.start), np.uint64(term.start) + np.uint64(term.length)):
         dots[postings[at].agent] += factor * postings[at].count
 
 
-@kernel
-def best_agent(dots: NDArray[np.float64], scales: NDArray[np.float64], count: int) -> int:
-    """The first agent with the greatest positive dot × scale, or none."""
-    # Non-negative floats order as their bits do, and an integer maximum is vectorized.
-    top = np.int64(0)
-    for agent in range(count):
-        top = max(top, np.float64(dots[agent] * scales[agent]).view(np.int64))
-    if top == 0:
-        return NO_AGENT
-    enough = np.int64(top).view(np.float64) * (1 - TOLERANCE)
-    best = count
-    for agent in range(count):
-        best = min(best, agent if dots[agent] * scales[agent] >= enough else count)
-    return best
-
-
-@kernel_with(inline="always")
-def _refresh_idf(index: Index, term: Any) -> None:
+@inner_kernel
+def _refresh_idf(index: Index, term: np.record) -> None:
     log_df = np.log(1.0 + term.length)
     for posting in index.postings[term.start : term.start + term.length]:
         agent, square = index.agents[posting.agent], np.float64(posting.count) ** 2
@@ -112,12 +78,12 @@ def _refresh_idf(index: Index, term: Any) -> None:
     term.log_df = log_df
 
 
-@kernel_with(inline="always")
-def _find_posting(index: Index, term: Any, number: int) -> np.int64:
+@inner_kernel
+def _find_posting(index: Index, term: np.record, number: int) -> np.int64:
     """Where an agent's posting for a term is, after adding an empty one if it had none."""
     postings, totals = index.postings, index.totals[0]
     end = np.uint64(term.start) + np.uint64(term.length)
-    for at in range(np.uint64(term.start), end):
+    for at in range(np.uint64(term.start) if index.agents[number].size else end, end):
         if postings[at].agent == number:
             return np.int64(at)
     if term.length == term.room:
@@ -131,7 +97,7 @@ def _find_posting(index: Index, term: Any, number: int) -> np.int64:
     return place
 
 
-@kernel
+@inner_kernel
 def _shift(
     index: Index, entries: NDArray[np.void], number: int, sign: np.int64, live_idf: bool
 ) -> None:
@@ -156,8 +122,10 @@ def _shift(
         totals.idf_base = 1 + np.log(1.0 + totals.living)
 
 
-@kernel_with(inline="always")
-def _join(index: Index, entries: NDArray[np.void], post: Any, number: int, live_idf: bool) -> None:
+@inner_kernel
+def join(
+    index: Index, entries: NDArray[np.void], post: np.record, number: int, live_idf: bool
+) -> None:
     """Put a post in an agent. The first unused number founds one."""
     agent, totals = index.agents[number], index.totals[0]
     if number == totals.agents:
@@ -169,7 +137,7 @@ def _join(index: Index, entries: NDArray[np.void], post: Any, number: int, live_
     post.agent, post.agent_id, post.born = number, agent.id, agent.born
 
 
-@kernel
+@lean_kernel
 def move(
     index: Index,
     bags: Bags,
@@ -185,43 +153,10 @@ def move(
             _shift(index, entries, post.agent, np.int64(-1), live_idf)
             post.agent = NO_AGENT
         if target != NO_AGENT:
-            _join(index, entries, post, target, live_idf)
+            join(index, entries, post, target, live_idf)
 
 
-@kernel
-def assign(
-    index: Index, bags: Bags, posts: NDArray[np.void], chosen: NDArray[np.int64], rules: Rules
-) -> None:
-    """Let each post in turn join the nearest agent, or found one if that is too far."""
-    totals = index.totals[0]
-    dots = np.zeros(totals.agents + len(chosen))
-    pulls = np.zeros(len(dots))
-    for place, number in enumerate(chosen):
-        post, entries = posts[number], bags.entries[bags.offsets[number] : bags.offsets[number + 1]]
-        if place == 0 or rules.live_idf:
-            for other in range(totals.agents):
-                pulls[other] = _pull(index.agents[other], totals.idf_base, rules)
-        squared_norm = 0.0
-        for entry in entries:
-            term = index.terms[entry.term]
-            factor = entry.count * (totals.idf_base - term.log_df) ** 2
-            squared_norm += entry.count * factor
-            add_products(index, term, factor, dots)
-
-        nearest = best_agent(dots, pulls, totals.agents)
-        target, post.score = totals.agents, 1.0
-        if nearest != NO_AGENT:
-            agent = index.agents[nearest]
-            similarity = dots[nearest] / (np.sqrt(squared_norm) * norm(agent, totals.idf_base))
-            if similarity + TOLERANCE >= rules.least_similarity * (1 + rules.crowding * agent.size):
-                target, post.score = nearest, similarity
-        dots[: totals.agents] = 0
-        _join(index, entries, post, target, rules.live_idf)
-        index.agents[target].weight += 1
-        pulls[target] = _pull(index.agents[target], totals.idf_base, rules)
-
-
-@kernel
+@lean_kernel
 def rebuild(index: Index, stale: NDArray[np.void], vectors: Bags) -> None:
     """Index one vector for each agent, with a fresh idf. `stale` names every term indexed now."""
     terms, totals = index.terms, index.totals[0]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stateful.agents.index import Rules
+from stateful.agents.assigning import Rules
 from stateful.settings import SECOND, Settings, microseconds
 
 WINDOW_POSTS = 1_000
