@@ -116,7 +116,6 @@ def _cluster_row(title: str, posts: Path, cost: ClusterCost) -> None:
     row(
         title,
         f"{int(posts.name):,}",
-        f"{cost.launcher.seconds:.1f} s",
         f"{cost.worker_cpu_seconds:.1f} s, {cost.worker_megabytes:.0f} MB",
         f"{cost.launcher.cpu_seconds:.1f} s, {cost.launcher.megabytes:.0f} MB",
         f"{cost.scheduler_cpu_seconds:.1f} s",
@@ -151,22 +150,23 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         source = options.data / "streams" / "covid_london_567k.jsonl.gz"
         warm_up, tenth, whole = write_inputs(source, Path(folder), options.posts)
-        heading(
-            "Run", "Posts", "Time", "Workers' CPU, peak", "Launcher's", "Scheduler's", "Scratch"
-        )
+        pipeline("stream", warm_up, *FLAGS, repeats=1)  # so that no worker compiles
+        heading("Run", "Posts", "Workers' CPU, peak", "Launcher's", "Scheduler's", "Scratch")
         costs = []
         for posts, workers in ((tenth, 1), (whole, 1), (whole, 2)):
             costs.append(on_dask(posts, warm_up, workers))
             _cluster_row(f"{workers} worker{'s' * (workers > 1)}", posts, costs[-1])
         local = pipeline("stream", whole, *FLAGS, repeats=1)
         used = f"{local.cpu_seconds:.1f} s, {local.megabytes:.0f} MB"
-        row("Local runner", f"{options.posts:,}", f"{local.seconds:.1f} s", "", used, "", "")
+        row("Local runner", f"{options.posts:,}", "", used, "", "")
     small, one, two = costs
-    speed_up = one.launcher.seconds / two.launcher.seconds
     growth = one.worker_megabytes / small.worker_megabytes
-    print(f"\nTwo workers are {speed_up:.2f} times as fast as one.")
-    print(f"Ten times the posts take {growth:.2f} times the worker's memory.")
+    print(f"\nTen times the posts take {growth:.2f} times the worker's memory.")
     _print_billion(small, one, options.posts - options.posts // 10)
+    heading(f"{options.posts:,} posts", "Time", "Speed against one worker")
+    runs = {"1 worker": one.launcher, "2 workers": two.launcher, "Local runner": local}
+    for title, cost in runs.items():
+        row(title, f"{cost.seconds:.1f} s", f"{one.launcher.seconds / cost.seconds:.2f}")
 
 
 if __name__ == "__main__":

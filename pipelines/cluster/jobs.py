@@ -15,6 +15,7 @@ from logging import LogRecord
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 import apache_beam as beam
+import pyarrow as pa
 
 from pipelines.cluster.exchange import Exchange
 from pipelines.runner import Runner
@@ -162,6 +163,7 @@ def _start_task(
         exchange.store(topic, exchange.sealed(_Note(note.created, note.levelno, note.getMessage())))
 
     relay_notes(send)
+    pa.default_memory_pool().release_unused()  # what the last task left
     return pickle.loads(packed)
 
 

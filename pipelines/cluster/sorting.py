@@ -15,7 +15,7 @@ from transforms.sources.ordering.runs import write_run
 
 # A batch reads a little of every run that spans it. Where more overlap, they are merged first.
 MOST_OVERLAP = 32
-_TASK_POSTS = 131_072
+_TASK_POSTS = 32_768  # more would set a worker's peak memory
 _LEAST_TASKS = 64
 
 
