@@ -79,6 +79,10 @@ class Runner:
             if not find_spec("distributed"):
                 raise UserError("DaskRunner needs Dask. Install topictide's extra [dask].")
             import apache_beam.runners.dask.dask_runner  # noqa: F401 (defines its options)
+        elif for_dask := [flag for flag in self.flags if flag.startswith("--dask_")]:
+            raise UserError(
+                f"{for_dask[0].partition('=')[0]} is for Dask. Add --runner=DaskRunner."
+            )
         self._take_server_options(_unknown(self.flags))
         options = PipelineOptions(self.flags)
         direct = options.view_as(DirectOptions)

@@ -5,7 +5,7 @@ some partitions that are neighbours in every file, so it reads one span of each,
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, groupby
 from typing import NamedTuple, cast
@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from pipelines.cluster.exchange import Exchange
+from pipelines.local import routing
 from stateful.detect_topics import Extent
 from stateful.partitions import Partition, partition_posts
 from stateful.plan import Plan
@@ -56,6 +57,7 @@ def store_shares(
     times = times_of(rows)
     due = np.clip(times, extent.start, extent.end - 1)
     shares = dict(partition_posts(Posts(rows, tokens, due, due != times), plan))
+    _refuse_too_many_keys(shares, plan)
     partitions = sorted(shares, key=_place)
     sealed = [exchange.sealed((partition, shares[partition])) for partition in partitions]
     starts = [0, *accumulate(map(len, sealed))]
@@ -66,11 +68,12 @@ def store_shares(
     return StoredBatch(exchange.store("shares", b"".join(sealed)), index)
 
 
-def plan_tasks(batches: Sequence[StoredBatch]) -> list[AgentSetTask]:
+def plan_tasks(batches: Sequence[StoredBatch], plan: Plan) -> list[AgentSetTask]:
     """From the batches in their order. The largest task comes first, since it would end last."""
     sizes = Counter[Partition]()
     for batch in batches:
         sizes.update({share.partition: share.posts for share in batch.shares})
+    _refuse_too_many_keys(sizes, plan)
     most = min(max(sizes.total() // _LEAST_TASKS, _LEAST_TASK_POSTS), _MOST_TASK_POSTS)
     tasks: list[AgentSetTask] = []
     task_of, room = {}, 0
@@ -105,6 +108,13 @@ def detected_rows(
             else:
                 states.pop(partition, None)
                 yield from state.finish(min(partition.end(plan), extent.end))
+
+
+def _refuse_too_many_keys(partitions: Iterable[Partition], plan: Plan) -> None:
+    """The local run's limit, which holds for each reset window."""
+    keys = Counter(each.window_start for each in partitions if each.key is not None)
+    if max(keys.values(), default=0) > routing.MOST_KEYS:
+        raise routing.too_many_keys(plan.key_field)
 
 
 def _place(partition: Partition) -> tuple[int, bool, str]:

@@ -61,7 +61,7 @@ class ClusterSteps:
 
     def regroup(self, routed: beam.PCollection) -> beam.PCollection:
         batches = cast(list[StoredBatch], self.jobs.gather(routed))
-        return self.jobs.spread(plan_tasks(batches))
+        return self.jobs.spread(plan_tasks(batches, self.plan))
 
     def detect(self) -> beam.PTransform:
         """It writes rows as they become final, since Dask would hold all that a step gives."""

@@ -17,6 +17,14 @@ from transforms.text import Tokens
 MOST_KEYS = 10_000
 
 
+def too_many_keys(field: str | None) -> UserError:
+    return UserError(f"{_key_problem(field)} Choose a field with fewer, such as a language.")
+
+
+def _key_problem(field: str | None) -> str:
+    return f"--key-field {field} has more than {MOST_KEYS:,} values."
+
+
 @dataclass
 class Router:
     plan: Plan
@@ -63,10 +71,12 @@ class Router:
         new = [key for key in keys.drop_null().unique().to_pylist() if key not in known]
         if not (left_out := new[MOST_KEYS - len(known) :]):
             return posts
-        problem = f"--key-field {self.plan.key_field} has more than {MOST_KEYS:,} values."
         if self.may_refuse:
-            raise UserError(f"{problem} Choose a field with fewer, such as a language.")
-        self.warn(f"{problem} The posts of further values are clustered together, with no key.")
+            raise too_many_keys(self.plan.key_field)
+        self.warn(
+            f"{_key_problem(self.plan.key_field)} The posts of further values are clustered "
+            "together, with no key."
+        )
         keys = pc.if_else(pc.is_in(keys, pa.array(left_out)), None, keys)
         column = posts.rows.column_names.index("key")
         return replace(posts, rows=posts.rows.set_column(column, "key", keys))

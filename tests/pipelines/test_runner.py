@@ -50,6 +50,7 @@ def test_a_job_servers_own_options_reach_it(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
+        ("--dask_client_address=head:8786", "--dask_client_address is for Dask"),
         ("--max_bundle_size=7", "nor Beam knows --max_bundle_size"),
         ("--runner=PortableRunner --topcs 5", "nor Beam knows --topcs"),
         ("--runner=PortableRunner --key-feld lang", "nor Beam knows --key-feld"),

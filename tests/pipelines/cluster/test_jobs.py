@@ -12,10 +12,12 @@ from pipelines.cluster import steps
 from pipelines.cluster.exchange import Exchange
 from pipelines.cluster.job_server import JobServer
 from pipelines.cluster.jobs import cluster_jobs
+from pipelines.local import routing
 from pipelines.runner import Runner
 from pipelines.streaming import sorting
 from stateful.waiting import WaitingRoom
 from tests.runners.comparing import WATCHES, compare, untidy_files, untidy_posts
+from tests.runners.helper import post, write_lines
 from transforms import files
 from transforms.errors import UserError
 from transforms.output.datasets import read_dataset
@@ -47,6 +49,18 @@ def test_a_stream_gives_the_local_rows(flags, tmp_path, monkeypatch):
     assert all(len(read_dataset(there, name)) for name in ("alerts", "watches"))
     in_slots = sum(read_dataset(there, "slots")["duplicate"].to_pylist())
     assert (counts["stray"], counts["duplicate"], in_slots) == (4, 5, 5)
+
+
+@pytest.mark.parametrize("posts_a_key", [1, 600])  # found by a worker, and by the launcher
+def test_too_many_keys_are_refused_as_locally(posts_a_key, tmp_path, monkeypatch):
+    monkeypatch.setattr(routing, "MOST_KEYS", 3)
+    monkeypatch.setattr(sorting, "BATCH_POSTS", 500)
+    posts = [post(n, n, lang=str(n // posts_a_key)) for n in range(4 * posts_a_key)]
+    arguments = ["--input", write_lines(tmp_path / "posts.jsonl", posts), "--key-field", "lang"]
+    options = stream.build_parser().options([*arguments, "--output", f"{tmp_path}/run", *FLAGS])
+    with pytest.raises(UserError, match="--key-field lang has more than 3 values"):
+        stream.run(options)
+    assert not (tmp_path / "run").exists()
 
 
 def test_a_corpus_gives_the_local_rows(tmp_path):
