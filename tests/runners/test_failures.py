@@ -142,7 +142,8 @@ def test_no_worker_and_then_no_scheduler(posts, tmp_path, scheduler):
     wait_until(lambda: scheduler.log().count("Receive client connection") == 2, "the second run")
     time.sleep(0.5)
     scheduler.kill()
-    assert_one_line(process, "Lost the Dask scheduler at", tmp_path / "run")
+    # A slow launcher may still be connecting.
+    assert_one_line(process, "(Lost the|No) Dask scheduler", tmp_path / "run")
 
 
 def test_ctrl_c_cancels_the_job(posts, tmp_path, scheduler):

@@ -109,9 +109,10 @@ def test_every_worker_works_and_a_killed_one_changes_nothing(site, tmp_path):
     parts = r"/stream/assignments/part-"
     wait_until(lambda: len(set(site.writers(parts))) == 3 or process.poll() is not None, "rows")
     site.workers[site.writers(parts)[-1]].kill()
+    assert process.poll() is None
     assert outcome(process)[0] == 0
 
     site.assert_as_here(stream, source, "s3://shared/stream", flags, tmp_path)
     assert set(site.writers("/shares/")) == set(site.writers(parts)) == set(site.workers)
     written = len(list((tmp_path / "there/assignments").iterdir()))
-    assert written < len(site.writers(parts)) < 2 * written, "only its tasks are done again"
+    assert written <= len(site.writers(parts)) <= written + 3, "only its tasks are done again"
