@@ -76,7 +76,7 @@ case ${1:-} in
     "$python" -m ruff check
     "$python" -m ruff format --check
     "$python" -m mypy
-    exec "$python" -m pytest "${@:2}"
+    exec "$python" -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile "${@:2}"
     ;;
   test-cluster)
     set_up '[dev,dask,kafka,s3,test-cluster]'

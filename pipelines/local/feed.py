@@ -29,6 +29,7 @@ from transforms.sources.live.messages import Outages
 COMMIT_RECORDS = 80_000
 COMMIT_SECONDS = 30
 BACKLOG_CHECKPOINT_SECONDS = 5  # while a file or a feed is ahead of us, checkpoints cost it time
+_REDONE_SHARE = 0.25  # of a long run on files may have to be done again after a crash
 # A quick live feed may close many slots a second. They are committed together.
 LEAST_COMMIT_SECONDS = 0.4
 _BUSY_POSTS = 2_000  # a live feed that brings fewer at a time is not ahead of us,
@@ -86,7 +87,7 @@ class Feed:
         saved, is_live, paused = time.monotonic(), self.bulk is None, True
         self._committed, silence = (time.monotonic(), self.clock.watermark), Silence(self.clock)
         dated_before, told = self.clock.dated, self.clock.watermark
-        calm, is_saved = _CALM_CHUNKS, True
+        calm, is_saved, began = _CALM_CHUNKS, True, saved
         for chunk in chunks:
             calm = calm + 1 if is_live and len(chunk.rows) < _BUSY_POSTS else 0
             for places, due, stray, watermark, turns_back in self._take(chunk, silence):
@@ -100,7 +101,9 @@ class Feed:
                 if places.stop == len(chunk.rows) and (
                     self._commit_is_due(is_quiet=not len(due)) or (is_calm and not is_saved)
                 ):
-                    is_saved = is_calm or time.monotonic() - saved >= BACKLOG_CHECKPOINT_SECONDS
+                    worked = 0 if is_live else saved - began
+                    wait = max(BACKLOG_CHECKPOINT_SECONDS, _REDONE_SHARE * worked)
+                    is_saved = is_calm or time.monotonic() - saved >= wait
                     barrier = self._barrier(is_saved)
                     saved = time.monotonic() if is_saved else saved
                 # In a silence the clock may pass posts that are waiting, and raise an alert.

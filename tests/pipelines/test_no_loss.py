@@ -282,7 +282,7 @@ def test_a_stopped_overwrite_keeps_the_old_run_and_can_be_resumed(tmp_path):
 def test_a_feed_replaces_the_old_run_with_its_first_closed_slot(tmp_path):
     folder = tmp_path / "out"
     run(write(tmp_path / "old.jsonl", STEADY[:7]), folder)
-    with piped(folder, "--overwrite") as send:
+    with piped(folder, "--overwrite", "--timeslot", "1m") as send:
         send(STEADY[:50])
         wait_for((folder / "_new" / "assignments").exists)
         assert whole_run(folder) == 7

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from stateful import books, snapshot, sweeping, waiting
-from stateful.agents import index, tuning
+from stateful.agents import assigning, index, tuning
 from stateful.memory import past, repeats
 from stateful.ranking import slots
 from stateful.settings import SECOND, Settings
@@ -56,7 +56,7 @@ def test_any_batch_size_and_any_snapshot_give_the_same_output(settings, small_li
 
 def test_a_restored_detector_needs_no_other_machine_code():
     detect(generated(1), Settings(), 53, lambda state: snapshot.decode(snapshot.encode(state)))
-    assert len(index.assign.signatures) == len(index.rebuild.signatures) == 1
+    assert len(assigning.assign.signatures) == len(index.rebuild.signatures) == 1
 
 
 def test_posts_may_be_added_in_any_order():

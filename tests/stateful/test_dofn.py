@@ -69,7 +69,7 @@ def test_the_eviction_timer_empties_the_window_with_no_post_arriving(tmp_path, f
     assert firings == [Firing(60, 2, 0), Firing(120 + 120 / EXCHANGES_PER_WINDOW, 0, 0)]
 
 
-def test_the_exchange_timer_fires_at_each_comm_int_until_the_window_is_empty(tmp_path, firings):
+def test_the_exchange_timer_skips_only_the_comm_ints_that_would_change_nothing(tmp_path, firings):
     play(
         tmp_path,
         [post(1, 0), post(2, 1)],
@@ -78,7 +78,7 @@ def test_the_exchange_timer_fires_at_each_comm_int_until_the_window_is_empty(tmp
         window=70,
         fading_rate=0,
     )
-    assert {firing.second: firing.in_window for firing in firings} == {20: 2, 40: 2, 60: 2, 80: 0}
+    assert {firing.second: firing.in_window for firing in firings} == {20: 2, 60: 2, 80: 0}
 
 
 @pytest.mark.parametrize("options", [{}, {"comm_int": 30}, {"reset_every": 600}])
