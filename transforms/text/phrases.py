@@ -12,6 +12,7 @@ from transforms.numbering import Numbering
 from transforms.strings import as_utf8, hash_strings
 from transforms.text.cleaning import copy_out, unescaped
 from transforms.text.headlines import as_headline
+from transforms.text.misspellings import without_misspellings
 from transforms.text.options import TextOptions
 from transforms.text.scanner import scan
 from transforms.text.tokens import tokenize
@@ -59,6 +60,7 @@ def name_topics(
     >>> [name[0].as_py() for name in names]
     ['Paper mill, fire', 'Paper mill on fire!']
     """
+    keywords = pa.array(map(without_misspellings, keywords.to_pylist()), keywords.type)
     flat = unescaped(pc.utf8_slice_codeunits(texts.flatten(), 0, READ_CHARACTERS), options.rules)
     encoded = as_utf8(flat)
     spans = scan(encoded, options.rules)

@@ -36,6 +36,13 @@ def test_a_label_is_phrases_as_written_in_reading_order(texts, keywords, label):
     assert names(texts, keywords)[0] == label
 
 
+@pytest.mark.parametrize("slip", ["cummimgs", "cummngs", "cummnigs", "cummingss"])
+def test_a_label_has_no_misspelt_twin(slip):
+    texts = [f"{slip} drove north", f"{slip} at the castle", "Cummings drove", "Cummings must go"]
+    labels, _ = name_topics(pa.array([texts]), pa.array([[slip, "cummings"]]), TextOptions())
+    assert labels.to_pylist() == ["Cummings"]
+
+
 def test_a_topics_names_do_not_depend_on_the_others():
     lists = [["Happy VE Day all", "VE Day parade"], TRIP], [["ve"], ["quill", "durham"]]
     together = name_topics(*map(pa.array, lists), TextOptions(numbers=True))
