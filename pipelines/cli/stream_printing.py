@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import sys
 from collections.abc import Iterable
 from datetime import datetime
 from threading import Event
@@ -16,6 +17,9 @@ from transforms.output.manifest import read_manifest
 from transforms.output.replacing import NEW_RUN
 
 _LIVE_TOPICS = 5
+# A pipe takes so many characters at once. If a signal cuts a longer write short, an unbuffered
+# stdout drops the rest.
+_WHOLE_WRITE = 1_024
 _SUMMARY_ROWS = 20
 _COLUMNS = ["began", "ended", "key", "topic_id", "size", "label", "score"]
 
@@ -44,8 +48,11 @@ def _slot_lines(slot: SlotMessage) -> list[str]:
 
 def _print(stop: Event, lines: Iterable[str]) -> None:
     """The run stops cleanly if their reader has gone."""
+    text = "".join(f"{line}\n" for line in lines)
     try:
-        print("".join(f"{line}\n" for line in lines), end="", flush=True)
+        for start in range(0, len(text), _WHOLE_WRITE):
+            sys.stdout.write(text[start : start + _WHOLE_WRITE])
+        sys.stdout.flush()
     except BrokenPipeError:
         terminal.discard_output()
         stop.set()
