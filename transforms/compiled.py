@@ -79,6 +79,16 @@ def kernel_with(**options: object) -> Callable[[Function], Function]:
     return decorate
 
 
+def is_cached(compiled: Callable[..., object]) -> bool:
+    """Whether an earlier process has compiled a kernel's module, or some of it."""
+    return any(Path(compiled.stats.cache_path).glob("*"))  # type: ignore[attr-defined]
+
+
+def cache_environment() -> dict[str, str]:
+    """The variables with which another process shares this one's machine code."""
+    return {"NUMBA_CACHE_DIR": str(numba.config.CACHE_DIR or CACHE_FOLDER)}
+
+
 @cache
 def _edition(module: str, path: Path) -> str:
     """Name all the source that a module's kernels can read: its own, and all that it imports.

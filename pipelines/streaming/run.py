@@ -220,9 +220,9 @@ class StreamRun:
             # Sorting releases the GIL, and so overlaps with the slow imports of Beam and numba.
             sorting = None if splits is None else pool.submit(self._sorted, splits)
             from pipelines.local.starting import LocalStart
-            from transforms.text import tokenize
+            from pipelines.streaming.first_run import load_kernels
 
-            tokenize(pa.array(["#loads the kernels"]), self.choices.text)
+            load_kernels(self.choices.text)
             posts = sorting.result() if sorting else None
         start = LocalStart(self, posts, position)
         self._settle_choices(posts or start)

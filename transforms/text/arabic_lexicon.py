@@ -95,7 +95,7 @@ def _uses(table: Table, word: Letters) -> float:
     return _share(table, int64(_WORD), word) + _share(table, int64(_DEFINITE), word)
 
 
-@inner_kernel
+@lean_kernel
 def _base_start(word: Letters, table: Table) -> int:
     """Where a word starts after its particles and article."""
     start = reached = length = int64(0)
@@ -113,7 +113,7 @@ def _base_start(word: Letters, table: Table) -> int:
     return reached if is_possible or not _uses(table, word[reached:]) else start
 
 
-@inner_kernel
+@lean_kernel
 def _prefix_length(word: Letters, table: Table) -> int:
     """How many letters a word's first particle or article has."""
     if len(word) < 3 or word[0] not in (_ALEF, _WAW, _FEH, _BEH, _LAM, _KAF, _SEEN):
@@ -182,7 +182,7 @@ def _has_plural_ending(word: Letters) -> bool:
     return _ends(word, _WAW, _NOON) or _ends(word, _YEH, _NOON)
 
 
-@inner_kernel
+@lean_kernel
 def _stem_length(word: Letters, table: Table) -> int:
     """The length of a word without its endings. The ت before a pronoun is made ة again."""
     pronoun = _pronoun_length(word)

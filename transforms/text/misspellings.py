@@ -1,6 +1,6 @@
 """Keep a misspelt twin of a keyword out of a label."""
 
-from os.path import commonprefix
+from itertools import takewhile
 
 from transforms.text.lexicon import UNKNOWN, cost_of
 
@@ -30,7 +30,7 @@ def without_misspellings(keywords: list[str]) -> list[str]:
 
 def _is_one_slip(first: str, second: str) -> bool:
     """A letter changed, added or left out, or two swapped."""
-    same = len(commonprefix([first, second]))
+    same = sum(takewhile(bool, map(str.__eq__, first, second)))
     first, second = first[same:], second[same:]
     is_swap = first[:2] == second[1::-1] and first[2:] == second[2:]
     is_edit = first[1:] in (second[1:], second) or first == second[1:]
