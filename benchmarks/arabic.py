@@ -1,9 +1,7 @@
 """The table of Arabic stemmers in docs/text.md: python -m benchmarks.arabic --data DIR"""
 
-import argparse
 import re
 from collections import Counter
-from pathlib import Path
 from statistics import mean, stdev
 
 import pyarrow as pa
@@ -14,7 +12,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import normalized_mutual_info_score
 from sklearn.preprocessing import normalize
 
-from benchmarks.timing import heading, row
+from benchmarks.data import data_parser
+from benchmarks.markdown import heading, row
 from topictide import TextOptions, tokenize
 from transforms.text.options import ARABIC_STEMMERS
 
@@ -50,8 +49,7 @@ def clustering(rows: pa.Table, options: TextOptions) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds corpora/")
+    parser = data_parser(__doc__, "corpora/")
     folder = parser.parse_args().data / "corpora"
     corpora = [read_json(folder / f"{name}.jsonl.gz")[:DOCUMENTS] for name in ("sanad_14k", "ant")]
     nouns = common_nouns(corpora[0])

@@ -3,10 +3,7 @@
 python -m benchmarks.cluster --data DIR
 """
 
-import argparse
-import gzip
 import os
-import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -16,11 +13,11 @@ from pathlib import Path
 from threading import Event, Thread
 from typing import NamedTuple
 
-import orjson
-import psutil
-
+from benchmarks.data import data_parser, read_rows
 from benchmarks.inputs import write_lines
-from benchmarks.timing import Cost, heading, pipeline, row
+from benchmarks.markdown import heading, row
+from benchmarks.processes import PEAK, cpu_seconds, megabytes
+from benchmarks.timing import Cost, pipeline
 from tests.servers.dask import DaskScheduler, DaskWorker
 from tests.servers.hosts import Host
 
@@ -40,10 +37,7 @@ class ClusterCost(NamedTuple):
 
 def keyed_posts(source: Path) -> Iterator[dict]:
     """Real posts again and again, with new ids and later dates, dealt to the keys in turn."""
-    with gzip.open(source) as lines:
-        posts = [
-            (datetime.fromisoformat(p["created_at"]), p["text"]) for p in map(orjson.loads, lines)
-        ]
+    posts = [(datetime.fromisoformat(p["created_at"]), p["text"]) for p in read_rows(source)]
     span, numbers = posts[-1][0] - posts[0][0] + timedelta(hours=1), count()
     for lap in count():
         shift = lap * span - timedelta(days=3_650)
@@ -81,19 +75,14 @@ def on_dask(posts: Path, warm_up: Path, worker_count: int) -> ClusterCost:
         return ClusterCost(
             launcher,
             _cpu_seconds(workers) - before[0],
-            max(map(_peak_megabytes, workers)),
+            max(megabytes(worker.process.pid, PEAK) for worker in workers),
             _cpu_seconds([scheduler]) - before[1],
             max(sizes),
         )
 
 
 def _cpu_seconds(servers) -> float:
-    return sum(sum(psutil.Process(server.process.pid).cpu_times()[:2]) for server in servers)
-
-
-def _peak_megabytes(server) -> float:
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 2**10
+    return sum(cpu_seconds(server.process.pid) for server in servers)
 
 
 @contextmanager
@@ -143,8 +132,7 @@ def _print_billion(small: ClusterCost, large: ClusterCost, added_posts: int) -> 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
+    parser = data_parser(__doc__, "streams/")
     parser.add_argument("--posts", type=int, default=5_000_000)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

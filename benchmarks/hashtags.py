@@ -1,9 +1,10 @@
 """How often hashtags are split as people split them: python -m benchmarks.hashtags --data DIR"""
 
-import argparse
 import re
 from pathlib import Path
 
+from benchmarks.data import data_parser
+from benchmarks.markdown import heading, row
 from transforms.text.hashtags import split_hashtags
 
 SETS = ("stan_large_train", "stan_large_dev", "boun_dev")
@@ -26,13 +27,12 @@ def accuracy(path: Path) -> tuple[int, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder that holds hashtags/")
+    parser = data_parser(__doc__, "hashtags/")
     folder = parser.parse_args().data / "hashtags"
-    print("| Set | Hashtags | Right |\n|---|---|---|")
+    heading("Set", "Hashtags", "Right")
     for name in SETS:
         count, share = accuracy(folder / f"{name}.tsv")
-        print(f"| `{name}` | {count:,} | {share:.1%} |")
+        row(f"`{name}`", f"{count:,}", f"{share:.1%}")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import tomotopy
 
-from benchmarks.stream_peer import read_rows, terms
+from benchmarks.data import read_rows
+from benchmarks.stream_peer import terms
 
 
 def learning_model(topics: int, beta: float = 0.01) -> tomotopy.LDAModel:

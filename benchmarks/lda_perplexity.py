@@ -3,7 +3,6 @@
 Both get the tokens of the command's own split, and one estimator scores both.
 """
 
-import argparse
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,9 +12,9 @@ import numpy as np
 import pyarrow as pa
 import tomotopy
 
+from benchmarks.data import data_parser, read_rows
 from benchmarks.lda_peer import learning_model, papers_model
-from benchmarks.stream_peer import read_rows
-from benchmarks.timing import heading, row
+from benchmarks.markdown import heading, row
 from transforms.corpus.sample import draw_sample
 from transforms.corpus.shards import write_shard
 from transforms.corpus.survey import plan_slices, survey_slice
@@ -55,8 +54,7 @@ def peer_perplexities(peer: tomotopy.LDAModel, split: SplitSample) -> Iterator[t
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder that holds corpora/")
+    parser = data_parser(__doc__, "corpora/")
     folder = parser.parse_args().data / "corpora"
     heading(
         *("Corpus", "Topics", "Sweeps", "topictide", "Last state only", "tomotopy"),

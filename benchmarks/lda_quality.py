@@ -1,11 +1,8 @@
 """The quality figures of docs/lda.md: python -m benchmarks.lda_quality --data DIR"""
 
-import argparse
-from pathlib import Path
-
 import topictide
-from benchmarks.stream_peer import read_rows
-from benchmarks.timing import heading, row
+from benchmarks.data import data_parser, read_rows
+from benchmarks.markdown import heading, row
 from transforms.metrics.agreement import agreement
 
 CASES = [
@@ -16,8 +13,7 @@ CASES = [
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder that holds corpora/")
+    parser = data_parser(__doc__, "corpora/")
     folder = parser.parse_args().data / "corpora"
     heading("Corpus", "Topics", "Boilerplate", "Sweeps", "Entropy", "Coverage", "NPMI", "NMI")
     for name, topics in CASES:

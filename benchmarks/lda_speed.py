@@ -5,16 +5,16 @@ is stopped where it first reaches lda's held-out perplexity. If it never does, i
 it first comes within 0.5% of its own best. Run nothing else meanwhile.
 """
 
-import argparse
 import tempfile
 from functools import cache
 from pathlib import Path
 
+from benchmarks.data import data_parser, read_rows
 from benchmarks.inputs import write_lines
 from benchmarks.lda_peer import learning_model
 from benchmarks.lda_perplexity import DOCUMENTS, default_split, peer_perplexities
-from benchmarks.stream_peer import read_rows
-from benchmarks.timing import heading, pipeline, python, row
+from benchmarks.markdown import heading, row
+from benchmarks.timing import pipeline, python
 from transforms.output.manifest import read_manifest
 
 CASES = [("nsf_40k", "20"), ("nsf_40k", None), ("nsf_40k", "10,20,40"), ("reuters_r8", "20")]
@@ -57,8 +57,7 @@ def compare(name: str, source: Path, topics: str | None) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder that holds corpora/")
+    parser = data_parser(__doc__, "corpora/")
     folder = parser.parse_args().data / "corpora"
     heading(
         *("Corpus", "`--topics`", "Perplexity", "tomotopy's", "Its sweeps"),

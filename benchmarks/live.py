@@ -1,6 +1,6 @@
 """Live runs: each source's rate, a long run's memory, and the delay from a slot to its output.
 
-Reads /proc, so it needs Linux.
+python -m benchmarks.live sources|endurance. It needs Linux.
 """
 
 import argparse
@@ -25,7 +25,9 @@ from websockets.frames import Frame, Opcode
 from websockets.server import ServerProtocol
 
 from benchmarks.inputs import ever_changing, jetstream_event, respaced, write_lines
-from benchmarks.timing import heading, pipeline, row
+from benchmarks.markdown import heading, row
+from benchmarks.processes import PEAK, RESIDENT, cpu_seconds, megabytes
+from benchmarks.timing import pipeline
 
 POSTS_A_SLOT, STAGES, PARTITIONS, REPEATS = 10_000, 5, 3, 3
 
@@ -53,16 +55,6 @@ def closing_slots(folder: Path, source: Path | str) -> Iterator[tuple[int, Itera
             run.kill()
             feeder.kill()
             feeder.wait()
-
-
-def cpu_seconds(pid: int) -> float:
-    user, system = Path(f"/proc/{pid}/stat").read_text().split()[13:15]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
-
-
-def megabytes(pid: int, measure: str) -> str:
-    status = Path(f"/proc/{pid}/status").read_text().split()
-    return f"{int(status[status.index(f'{measure}:') + 1]) / 1024:.0f} MB"
 
 
 def rate(scratch: Path, source: Path | str, count: int) -> tuple[float, float]:
@@ -131,15 +123,8 @@ def endurance(scratch: Path, count: int = 20_000_000) -> None:
             os.kill(pid, signal.SIGSTOP)
             unshared = shutil.ignore_patterns(".*")
             shutil.copytree(scratch / "long", copy, copy_function=os.link, ignore=unshared)
-            stages.append(
-                (
-                    copy,
-                    f"{done:,}",
-                    f"{speed:,.0f}",
-                    megabytes(pid, "VmRSS"),
-                    megabytes(pid, "VmHWM"),
-                )
-            )
+            memory = [f"{megabytes(pid, measure):.0f} MB" for measure in (RESIDENT, PEAK)]
+            stages.append((copy, f"{done:,}", f"{speed:,.0f}", *memory))
             os.kill(pid, signal.SIGCONT)
             since = time.monotonic()
     heading(
@@ -152,7 +137,10 @@ def endurance(scratch: Path, count: int = 20_000_000) -> None:
         "Its CPU time",
     )
     for copy, *cells in stages:
-        size = (copy / "_checkpoint" / "checkpoint.zip").stat().st_size
+        if not (checkpoint := copy / "_checkpoint" / "checkpoint.zip").exists():
+            row(*cells, "None yet", "", "")
+            continue
+        size = checkpoint.stat().st_size
         read = json.loads((copy / "run.json").read_text())["counts"]["read"]
         with source.open("rb") as lines:  # some posts that it holds, and two slots more
             again = islice(lines, read - POSTS_A_SLOT // 2, read + 2 * POSTS_A_SLOT)

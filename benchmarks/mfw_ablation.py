@@ -4,7 +4,6 @@ Each variant clusters two overlapping draws from each of many mixes of classes. 
 shows what a few other documents and another seed change together.
 """
 
-import argparse
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -17,8 +16,8 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.preprocessing import normalize
 
-from benchmarks.mfw_peer import read_documents
-from benchmarks.timing import heading, row
+from benchmarks.data import data_parser, read_rows
+from benchmarks.markdown import heading, row
 from transforms.corpus.documents import Documents
 from transforms.metrics.agreement import agreement
 from transforms.text import TextOptions, tokenize
@@ -139,7 +138,7 @@ def mixes(data: Path) -> Iterator[Mix]:
     """Of each source's odd rows. The constants were chosen on mixes of the even ones."""
     random = np.random.default_rng(0)
     for name in SOURCES:
-        rows = read_documents(next(data.glob(f"*/{name}.jsonl.gz")))[1::2]
+        rows = list(read_rows(next(data.glob(f"*/{name}.jsonl.gz"))))[1::2]
         tokens = tokenize(pa.array(row["text"] for row in rows), TextOptions())
         terms = tokens.terms.dictionary_encode()
         documents = Documents(tokens.offsets, tokens.word_ids).renumbered(terms.indices.to_numpy())
@@ -169,8 +168,7 @@ def figures(variant: Callable[[Draw], Ints], mix: Mix, draws: list[Draw]) -> lis
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds corpora/ and streams/")
+    parser = data_parser(__doc__, "corpora/ and streams/")
     by_mix = []
     for mix in mixes(parser.parse_args().data):
         draws = [Draw(mix, seed) for seed in (0, 1)]

@@ -7,8 +7,6 @@ It uses nothing of topictide, so that it can be timed as a whole process.
 
 import argparse
 import csv
-import gzip
-import json
 import re
 from functools import cache
 from pathlib import Path
@@ -22,13 +20,10 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
 
+from benchmarks.data import read_rows
+
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _VOWEL_SIGNS = re.compile("[\u0640\u064b-\u0652]")
-
-
-def read_documents(path: Path) -> list[dict]:
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as lines:
-        return [json.loads(line) for line in lines]
 
 
 def cluster(texts: list[str], topics: int, seed: int = 0) -> list[int]:
@@ -59,7 +54,7 @@ def main() -> None:
     parser.add_argument("--topics", type=int, required=True)
     parser.add_argument("--output", type=Path, required=True, help="a CSV file to write")
     options = parser.parse_args()
-    documents = read_documents(options.input)
+    documents = list(read_rows(options.input))
     clusters = cluster([document["text"] for document in documents], options.topics)
     with options.output.open("w", newline="", encoding="utf-8") as file:
         rows = zip((document["id"] for document in documents), clusters, strict=True)

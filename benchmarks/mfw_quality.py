@@ -1,6 +1,5 @@
 """How well mfw's clusters agree with labels: python -m benchmarks.mfw_quality TABLE --data DIR"""
 
-import argparse
 import json
 import random
 import tempfile
@@ -11,7 +10,8 @@ from pathlib import Path
 from statistics import mean
 
 import topictide
-from benchmarks import mfw_peer
+from benchmarks import markdown, mfw_peer
+from benchmarks.data import data_parser, read_rows
 from pipelines import mfw
 from transforms.metrics.agreement import Agreement, agreement
 from transforms.output.datasets import read_dataset
@@ -171,20 +171,18 @@ TABLES = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = data_parser(__doc__, "corpora/")
     parser.add_argument("table", choices=TABLES, nargs="?", default="methods")
-    parser.add_argument("--data", type=Path, required=True, help="the folder that holds corpora/")
     parser.add_argument("--seeds", type=int, default=3, help="runs to average (default: 3)")
     options = parser.parse_args()
 
     def load(name: str) -> Corpus:
-        return mfw_peer.read_documents(options.data / "corpora" / f"{name}.jsonl.gz")
+        return list(read_rows(options.data / "corpora" / f"{name}.jsonl.gz"))
 
-    for number, row in enumerate(TABLES[options.table](load, options.seeds)):
-        cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
-        print(f"| {' | '.join(cells)} |", flush=True)
-        if number == 0:
-            print("|---" * len(row) + "|")
+    rows = TABLES[options.table](load, options.seeds)
+    markdown.heading(*next(rows))
+    for row in rows:
+        markdown.row(*(f"{cell:.3f}" if isinstance(cell, float) else cell for cell in row))
 
 
 if __name__ == "__main__":

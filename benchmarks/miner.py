@@ -3,7 +3,6 @@
 Both get each document's best words, as mfw mines them, and must find the same itemsets.
 """
 
-import argparse
 import math
 import time
 from pathlib import Path
@@ -14,7 +13,8 @@ import pyarrow as pa
 from mlxtend.frequent_patterns import fpmax
 from scipy.sparse import csr_array
 
-from benchmarks.mfw_peer import read_documents
+from benchmarks.data import data_parser, read_rows
+from benchmarks.markdown import heading, row
 from transforms.corpus.documents import Documents
 from transforms.itemsets import maximal_itemsets
 from transforms.text import TextOptions, tokenize
@@ -24,7 +24,7 @@ CORPORA = ("sanad_14k", "ant", "reuters_r8")
 
 
 def transactions(path: Path) -> csr_array:
-    tokens = tokenize(pa.array([row["text"] for row in read_documents(path)]), TextOptions())
+    tokens = tokenize(pa.array([record["text"] for record in read_rows(path)]), TextOptions())
     terms = tokens.terms.dictionary_encode()
     documents = Documents(tokens.offsets, terms.indices.to_numpy()[tokens.word_ids])
     counts = documents.counts(len(terms.dictionary))
@@ -50,18 +50,16 @@ def compare(rows: csr_array, share: float) -> tuple[int, int, float, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = data_parser(__doc__, "corpora/")
     parser.add_argument("corpora", nargs="*", default=CORPORA)
-    parser.add_argument("--data", type=Path, required=True, help="the folder that holds corpora/")
     parser.add_argument("--min-support", type=float, default=USUAL_SUPPORT, help="a share")
     options = parser.parse_args()
-    print("| Corpus | Support | Itemsets | topictide (s) | fpmax (s) | Times as fast |")
-    print("|---" * 6 + "|")
+    heading("Corpus", "Support", "Itemsets", "topictide (s)", "fpmax (s)", "Times as fast")
     for name in options.corpora:
         rows = transactions(options.data / "corpora" / f"{name}.jsonl.gz")
         support, count, ours, theirs = compare(rows, options.min_support)
-        cells = f"{support} | {count:,} | {ours:.3f} | {theirs:.2f} | {theirs / ours:.0f}"
-        print(f"| `{name}` | {cells} |", flush=True)
+        times = f"{ours:.3f}", f"{theirs:.2f}", f"{theirs / ours:.0f}"
+        row(f"`{name}`", support, f"{count:,}", *times)
 
 
 if __name__ == "__main__":

@@ -3,21 +3,22 @@
 The peers come with the `benchmarks` extra. Run nothing else meanwhile.
 """
 
-import argparse
 import os
 import tempfile
 from collections import deque
 from functools import partial
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from pathlib import Path
 from time import process_time
 from timeit import repeat
 from unittest.mock import patch
 
 from benchmarks import live
+from benchmarks.data import data_parser, read_rows
 from benchmarks.inputs import ever_changing, in_every_format, respaced, write_lines
-from benchmarks.stream_peer import read_rows
-from benchmarks.timing import heading, pipeline, python, row
+from benchmarks.markdown import heading, row
+from benchmarks.timing import pipeline, python
+from transforms.output.datasets import read_dataset
 from transforms.sources import ReadOptions, plan_splits, read_split
 
 BIG_POSTS, RIVER_POSTS = 566_988, 50_000
@@ -191,6 +192,29 @@ class Benchmarks:
             plain = plain or per_byte
             row(title, f"{seconds:.2f} s", f"{per_byte / plain:.1f}")
 
+    def exports(self) -> None:
+        """The table of docs/export.md, in CPU seconds."""
+        heading("Options", "CSV, 57,000 posts", "CSV, 567,000", "xlsx, 57,000", "xlsx, 567,000")
+        tenth = write_lines(self.scratch / "tenth.jsonl", islice(read_rows(self.big), 0, None, 10))
+        largest = {}  # each run's largest story
+        for source in (tenth, self.big):
+            run = self.scratch / f"run-{source.stem}"
+            pipeline("stream", source, output=run, repeats=1)
+            stories = read_dataset(str(run), "stories").sort_by([("size", "descending")])
+            largest[run] = stories["topic_id"][0]
+        for title, flags in {
+            "None": "",
+            "`--topic` of the largest story": "--topic {}",
+            "`--match furlough`": "--match furlough",
+            "`--table posts`": "--table posts",
+        }.items():
+            cells = []
+            for ending, (run, story) in product(("csv", "xlsx"), largest.items()):
+                arguments = run, "--output", f"{{out}}.{ending}", *flags.format(story).split()
+                cost = python("-m", "pipelines.export", *arguments, repeats=1)
+                cells.append(f"{cost.cpu_seconds:.1f}")
+            row(title, *cells)
+
     def live(self) -> None:
         live.delay(self.scratch, list(read_rows(self.big, 122_000)))
 
@@ -203,13 +227,13 @@ SECTIONS = (
     "streams",
     "interfaces",
     "formats",
+    "exports",
     "live",
 )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds streams/ and corpora/")
+    parser = data_parser(__doc__, "streams/ and corpora/")
     parser.add_argument("sections", nargs="*", default=SECTIONS, help=", ".join(SECTIONS))
     options = parser.parse_args()
     for section in options.sections:

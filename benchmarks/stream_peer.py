@@ -1,26 +1,19 @@
 """river's TextClust on a stream, as a whole process: python -m benchmarks.stream_peer FILE"""
 
 import argparse
-import gzip
-import json
 import re
 from collections import Counter
-from collections.abc import Iterator
 from functools import cache
-from itertools import islice
 from pathlib import Path
 
 from nltk.stem import PorterStemmer
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from benchmarks.data import read_rows
+
 _NOT_WORDS = re.compile(r"https?://\S+|@\w+")
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _stem = cache(PorterStemmer().stem)
-
-
-def read_rows(path: Path, limit: int | None = None) -> Iterator[dict]:
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as lines:
-        yield from map(json.loads, islice(lines, limit))
 
 
 def terms(text: str) -> list[str]:

@@ -3,7 +3,6 @@
 The row `river` needs the extra `benchmarks`. `bertopic` needs BERTopic, which downloads its models.
 """
 
-import argparse
 import json
 import random
 import tempfile
@@ -16,7 +15,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import topictide
-from benchmarks.stream_peer import read_rows, terms, text_clust
+from benchmarks import markdown
+from benchmarks.data import data_parser, read_rows
+from benchmarks.stream_peer import terms, text_clust
 from pipelines import stream
 from transforms.metrics.agreement import agreement, event_f1
 from transforms.metrics.recall import ReportedTopic, recall_at
@@ -134,15 +135,13 @@ def _date(seconds: float) -> datetime:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder that holds streams/")
+    parser = data_parser(__doc__, "streams/")
     parser.add_argument("rows", nargs="*", default=list(ROWS)[:-2], help=", ".join(ROWS))
     options = parser.parse_args()
-    print(f"| | {' | '.join(f'`{about.name}`' for about in STREAMS)} |")
-    print("|---" * (1 + len(STREAMS)) + "|")
+    markdown.heading("", *(f"`{about.name}`" for about in STREAMS))
     for row in options.rows:
         cells = [cell(row, about, options.data / "streams") for about in STREAMS]
-        print(f"| {ROWS[row][0]} | {' | '.join(cells)} |", flush=True)
+        markdown.row(ROWS[row][0], *cells)
 
 
 if __name__ == "__main__":

@@ -51,11 +51,3 @@ def python(*arguments: object, stdin: Path | None = None, repeats: int = 3) -> C
 
 def pipeline(name: str, source: object, *flags: object, output: object = "{out}", **more) -> Cost:
     return python("-m", f"pipelines.{name}", "--input", source, "--output", output, *flags, **more)
-
-
-def heading(*columns: str) -> None:
-    print(f"\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|", flush=True)
-
-
-def row(*cells: object) -> None:
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
