@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,6 +40,14 @@ def lexicon() -> Lexicon:
     return Lexicon(
         *(cached_array(build, source) for build in (_word_costs, _letter_costs, _beginnings))
     )
+
+
+@cache
+def common_words(count: int) -> frozenset[str]:
+    """The commonest words of English web pages, names among them, and the recent ones."""
+    with _counts_file().open(encoding="utf-8") as lines:
+        counted = [line.partition("\t")[0] for line in islice(lines, count)]
+    return frozenset(counted + _RECENT_WORDS.read_text("utf-8").split())
 
 
 def cost_of(word: str) -> float:

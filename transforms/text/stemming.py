@@ -8,6 +8,7 @@ import Stemmer
 
 from transforms.text.arabic import stem_arabic
 from transforms.text.languages import CODES, SCRIPT_OF, STEMMERS
+from transforms.text.lexicon import common_words
 from transforms.text.options import TextOptions
 
 # Accents that hurried writers leave out. The tilde stays, as año is not ano.
@@ -21,6 +22,8 @@ _KOREAN_ENDINGS = re.compile(
 # In these languages a noun changes only by a plural s, which the English stemmer removes too.
 _UNINFLECTED_NOUNS = ("es", "pt", "fr", "ca")
 _NOUN_ENDINGS = ("a", "e", "i", "o", "s", "as", "es", "is", "os")
+# Enough for Gaza and Putin. More would take in many everyday words of other languages.
+_SHARED_WORDS = 20_000
 
 
 def terms_of(plain_words: Sequence[str], language: int, options: TextOptions) -> list[str]:
@@ -50,6 +53,9 @@ def terms_of(plain_words: Sequence[str], language: int, options: TextOptions) ->
             word if word.removeprefix(stem) in _NOUN_ENDINGS else stem
             for word, stem in zip(words, stems, strict=True)
         ]
+    if options.language is None and options.rules > 1:
+        shared = common_words(_SHARED_WORDS)
+        stems = [word if word in shared else stem for word, stem in zip(words, stems, strict=True)]
     return _stems(stems, english)
 
 

@@ -68,6 +68,28 @@ def test_a_name_has_one_term(name, others):
     assert terms(f"{others} {name}") == terms(name)
 
 
+@pytest.mark.parametrize("name", ["Chelsea", "Chile", "Gaza", "Madrid", "Putin", "Twitter"])
+@pytest.mark.parametrize(
+    "others", ["que los está", "não uma", "dans cette", "und nicht", "questo della", "bu için"]
+)
+def test_a_well_known_name_has_one_term_though_it_looks_inflected(name, others):
+    assert terms(f"{others} {name}") == terms(name)
+
+
+def test_a_given_language_stems_all_its_words():
+    assert terms("casa", language="it") == terms("case", language="it")
+
+
+@pytest.mark.parametrize("text", ["Drogba goal #FACupFinal", "Drogba goal #FACup #FACupFinal"])
+def test_an_acronym_does_not_make_an_english_text_foreign(text):
+    assert terms(text) == terms(f"and the {text} is")
+    assert words(text).startswith("drogba goal fa cup")
+
+
+def test_the_first_edition_keeps_its_languages_and_stems():
+    assert terms("Chelsea #FACupFinal", rules=1) == ["chels", "cup", "final"]
+
+
 @pytest.mark.parametrize(
     ("one", "other"),
     [
