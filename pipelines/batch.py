@@ -76,7 +76,7 @@ def corpus_job(options: argparse.Namespace, method: Method) -> Iterator[CorpusJo
     text = None if model else text_options(options.language, options.stopwords, **stemming)
     named = {name: getattr(options, name) for name in _READING}
     if model and model.text.rules == 1:  # it was trained without titles, and assigns as it did
-        named["titles"] = False
+        named["format_1"] = True
     by = GroupBy.parse(options.by) if options.by else None
     reading = ReadOptions(**named)
     reading = replace(reading, keep=(*reading.keep, by.field)) if by else reading

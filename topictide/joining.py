@@ -46,21 +46,27 @@ def _places(table: Any, assignments: pa.Table, settings: dict[str, Any]) -> pa.A
         return pa.array([], pa.int64())
     known: dict[str, Any] = {field.name: settings.get(field.name) for field in fields(ReadOptions)}
     known["timed"] = "timeslot" in settings
-    known["titles"] = settings.get("titles", "author_field" in settings)  # format 1 has neither
+    known["format_1"] = settings.get("format_1", "author_field" not in settings)
     options = replace(ReadOptions(**known), keep=())
     with TemporaryDirectory(prefix="topictide-") as folder:
         splits = plan_splits(input_paths(table, Path(folder, "table.parquet")), options)
         chunks = [chunk for split in splits for chunk in read_split(split, options)]
     rows = pa.concat_tables(chunk.rows for chunk in chunks).drop_columns("link")
-    if assignments["author"].null_count == len(assignments):  # format 1 recorded none
-        rows = rows.drop_columns("author")
     rejected = np.zeros(len(table), bool)
     for chunk in chunks:
         rejected[chunk.rejected["position"].to_numpy() - 1] = True
     if len(rows) + rejected.sum() != len(table):
         raise UserError("Not every row of the table is one post. Join `assignments` on id instead.")
 
-    matches = pc.index_in(_keys(rows), _keys(assignments.select(rows.column_names)))
+    stored = _keys(assignments.select(rows.column_names))
+    matches = pc.index_in(_keys(rows), stored)
+    # Format 1 recorded no authors, so only a later duplicate of its row may have one.
+    is_unsure = pc.equal(assignments["reason"].take(matches), "duplicate").fill_null(False)
+    if pc.any(is_unsure := pc.or_(is_unsure, matches.is_null())).as_py():
+        nobody = pa.nulls(len(rows), pa.string())
+        nameless = rows.set_column(rows.column_names.index("author"), "author", nobody)
+        earlier = pc.coalesce(pc.index_in(_keys(nameless), stored), matches)
+        matches = pc.if_else(is_unsure, earlier, matches)
     if matches.null_count:
         raise UserError(
             f"{matches.null_count:,} rows of the table were not in this run. Give the table as the "

@@ -64,7 +64,9 @@ class Choices:
 
     @property
     def reading(self) -> ReadOptions:
-        return ReadOptions(timed=True, **self._some(_READING))
+        return ReadOptions(
+            timed=True, format_1="text_rules" not in self.given, **self._some(_READING)
+        )
 
     @property
     def settings(self) -> Settings:
@@ -122,6 +124,7 @@ class Choices:
             **method,
             "self_tuned": [name for name, value in method.items() if value is None],
             **{name: self.given.get(name) for name in ("preset", "reset_every", *_READING)},
+            "format_1": self.reading.format_1,
             "alert_posts": plan.alert_posts,
             "watch": dict(plan.watches),
             "retain": self.given.get("retain") or None,

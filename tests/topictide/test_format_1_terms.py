@@ -42,6 +42,42 @@ def test_a_run_joins_a_table_whose_titles_it_never_read(stored):
     assert run.join(table)["topic_id"] == run.assignments["topic_id"]
 
 
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"title": "unread", "author": "ann"},
+        {"title": "unread", "subreddit": "news", "author": "ann"},
+    ],
+    ids=["titled", "reddit"],
+)
+def test_a_stream_knows_its_posts_again(stored, more):
+    posts = [*ROWS, {"id": "new", "created_at": 1_700_000_020, "text": "river flood"}]
+    if "subreddit" in more:
+        posts = [
+            {"id": row["id"], "created_utc": row["created_at"], "selftext": row["text"]}
+            for row in posts
+        ]
+    table = pa.Table.from_pylist([post | more for post in posts])
+    run = topictide.stream(table, output=stored / "stream", resume=True)
+    assert (run.counts["clustered"], run.counts["duplicate"]) == (len(posts), len(ROWS))
+    assert run.join(table)["topic_id"].null_count == 0
+
+
+def test_a_resumed_stream_joins_old_rows_with_no_author_and_new_ones(stored):
+    later = {"id": "new", "created_at": 1_700_000_020, "text": "river flood", "author": "bo"}
+    run = topictide.stream([later], output=stored / "stream", resume=True)
+    table = pa.Table.from_pylist([*(row | {"author": "ann"} for row in ROWS), later])
+    assert run.join(table)["topic_id"] == run.assignments["topic_id"]
+
+
+def test_a_stream_goes_on_reading_ids_and_texts_as_it_did(stored):
+    texts = ["[removed]", "Rivers flood. © 2020 Elsevier Ltd."]
+    later = [{"eid": text[1], "created_at": 1_700_000_020, "abstract": text} for text in texts]
+    rows = topictide.stream(later, output=stored / "stream", resume=True).assignments[len(ROWS) :]
+    assert rows["text"].to_pylist() == texts
+    assert [name[-2:] for name in rows["id"].to_pylist()] == [":1", ":2"]
+
+
 def test_a_stream_resumes_with_its_terms(stored):
     later = [row | {"id": f"new{row['id']}", "created_at": 1_700_000_020} for row in ROWS[:3]]
     rows = topictide.stream(later, output=stored / "stream", resume=True).assignments.to_pylist()

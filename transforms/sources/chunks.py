@@ -36,9 +36,9 @@ class ReadOptions:
     keep: tuple[str, ...] = ()  # further fields, each read as a string into a column of its own
     encoding: str | None = None
     date_order: str | None = None  # "dmy" or "mdy", for dates such as 01/02/2024
-    titles: bool = (
-        True  # whether a recognised title goes before the text, as it did not in format 1
-    )
+    # A run or model of format 1 knows records by the ids and texts that it read: with no title,
+    # and with placeholders and copyright notices.
+    format_1: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "keep", tuple(self.keep or ()))  # JSON gives a list

@@ -61,6 +61,7 @@ class Platform:
             others by Arrow.
         inner: where else to look for a field that the user names.
         title: goes before the text.
+        title_in_format_1: whether it did so in the runs of format 1 too.
         original: the text that a repost is a cut copy of.
         latest: a time by which the post is known to have been there.
         lang: what `--key-field lang` and `--keep lang` stand for.
@@ -73,6 +74,7 @@ class Platform:
     inner: str = ""
     id: Sequence[str] = ("id",)
     title: Sequence[str] = ()
+    title_in_format_1: bool = False
     text: Sequence[str] = ("text",)
     is_html: bool = False
     original: Sequence[str] = ()

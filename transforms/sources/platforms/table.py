@@ -92,6 +92,7 @@ PLATFORMS = {
     "Mastodon status": Platform(
         marks=["content spoiler_text", "content reblog.content", "content account.acct"],
         title=["reblog.spoiler_text", "spoiler_text"],
+        title_in_format_1=True,
         text=["reblog.content", "content"],
         is_html=True,
         author=["account.acct"],

@@ -11,8 +11,9 @@ from transforms.sources.chunks import ReadOptions
 # Best first. The first of these fields that has a value wins.
 _IDS = (
     *("id_str", "id", "status_id", "tweet_id", "post_id", "message_id"),
-    *("doc_id", "document_id", "article_id", "comment_id", "eid", "ut_unique_wos_id"),
+    *("doc_id", "document_id", "article_id"),
 )
+_LATER_IDS = ("comment_id", "eid", "ut_unique_wos_id")  # unknown to format 1
 _TEXTS = (
     *("retweeted_status.extended_tweet.full_text", "retweeted_status.full_text"),
     *("retweeted_status.text", "extended_tweet.full_text", "note_tweet.text"),
@@ -106,12 +107,13 @@ def recognise(names: Sequence[str], options: ReadOptions) -> Fields:
     """Give the roles to some of these names. Only the text and the time must find one."""
     named = named_among(names, options)
     fields = {role: matching(names, named.get(role)) for role in ["text", "time", *named]}
-    for role, usual in [("id", _IDS), ("author", _AUTHORS), ("link", _LINKS)]:
+    ids = _IDS if options.format_1 else _IDS + _LATER_IDS
+    for role, usual in [("id", ids), ("author", _AUTHORS), ("link", _LINKS)]:
         if role not in named:
             fields[role] = matching(names, None, usual)[: None if role == "id" else 1]
     if "text" not in named:
         fields["title"], fields["text"] = _title_and_texts(names)
-        if fields["text"] and not options.titles:
+        if fields["text"] and options.format_1:
             fields["title"] = ()
     if options.timed and "time" not in named:
         fields["time"] = _time(names)
@@ -146,7 +148,7 @@ def count_roles(names: Sequence[str], options: ReadOptions) -> int:
 def _spellings_by_role(options: ReadOptions) -> list[set[str]]:
     """A column's number is no name: any cell could hold it."""
     usual: Fields = {
-        "id": _IDS,
+        "id": _IDS + _LATER_IDS,
         "text": sum(_OTHER_TEXTS, _TEXTS),
         "time": _TIMES,
         "author": _AUTHORS,

@@ -43,7 +43,7 @@ def finish(batch: RawRecords, options: ReadOptions, date_order: Callable[[], str
     if cells is None or not cells.num_rows:
         rows = options.schema.empty_table()
     else:
-        columns = {"id": _ids(cells, batch.origin), "text": _texts(cells)}
+        columns = {"id": _ids(cells, batch.origin), "text": _texts(cells, options)}
         roles = {name: name for name in ("key", *CARRIED) if name in options.schema.names}
         roles |= {column: f"keep {column}" for column in options.kept.values()}
         columns |= {column: _carried(cells, role) for column, role in roles.items()}
@@ -69,9 +69,11 @@ def refuse_years(batch: RawRecords, options: ReadOptions) -> None:
         raise UserError(f"In {batch.origin.source}, {times.PROBLEMS[times.YEAR]} (it is {year}).")
 
 
-def _texts(cells: pa.Table) -> pa.Array:
+def _texts(cells: pa.Table, options: ReadOptions) -> pa.Array:
     roles = ["title", *sorted(filter(is_text, cells.column_names), key=lambda r: (len(r), r))]
     parts = [column for role in roles if (column := column_at(cells, role)) is not None]
+    if not options.format_1:
+        parts = [texts.without_placeholders(part) for part in parts]
     return texts.joined(parts or [pa.repeat("", len(cells))])
 
 

@@ -44,12 +44,18 @@ class Layout:
     sources: dict[str, tuple[Source, ...]]
     platform: Platform | None
     unsure: frozenset[str]
+    format_1: bool
 
     @property
     def paths(self) -> set[str]:
         skips = self.platform.skips if self.platform else ()
         used = (path for sources in self.sources.values() for path in paths_in(sources))
         return {*used, *(condition.path for condition, _ in skips)}
+
+    @property
+    def _may_have_copyright(self) -> bool:
+        is_published = self.sources.get("title") or is_abstract(self.sources["text"])
+        return bool(is_published) and not self.format_1
 
     def kinds_skipped(self, columns: Columns, count: int) -> NDArray[np.intp]:
         """For each record, the first of the platform's skips that it meets, from 1, or else 0."""
@@ -74,7 +80,7 @@ class Layout:
                 cells[role] = pc.replace_substring_regex(cells[role], *rewrite)
         if "text" in cells and self.platform and self.platform.is_html:
             cells["text"] = texts.from_html(cells["text"])
-        elif "text" in cells and (self.sources.get("title") or is_abstract(self.sources["text"])):
+        elif "text" in cells and self._may_have_copyright:
             cells["text"] = texts.without_copyright(cells["text"])
         if "clock" in cells:
             cells["time"] = cells["time"].cast(pa.string())
@@ -160,9 +166,11 @@ def layout_for(names: tuple[str, ...], options: ReadOptions, platform: Platform 
     if platform is None:
         reached = [path for path in deeper.values() if path.partition(".")[0] in names]
         sources: dict[str, tuple[Source, ...]] = {**recognise([*names, *reached], options)}
-        return _layout(tuple(sources.items()), None, frozenset(deeper))
+        return _layout(tuple(sources.items()), None, frozenset(deeper), options.format_1)
 
     sources = dict(platform.sources)
+    if options.format_1 and not platform.title_in_format_1:
+        sources["title"] = ()
     if options.text_field in _WHOLE_TEXT:
         named = {role: name for role, name in named.items() if role != "text"}
     elif options.text_field:
@@ -175,7 +183,8 @@ def layout_for(names: tuple[str, ...], options: ReadOptions, platform: Platform 
     tops = {name.partition(".")[0] for name in names}
     if options.timed and not any(p.partition(".")[0] in tops for p in paths_in(sources["time"])):
         return layout_for(names, options, None)
-    return _layout(tuple(sources.items()), platform, frozenset(deeper.keys() & named.keys()))
+    unsure = frozenset(deeper.keys() & named.keys())
+    return _layout(tuple(sources.items()), platform, unsure, options.format_1)
 
 
 @lru_cache(maxsize=1024)
@@ -183,9 +192,10 @@ def _layout(
     sources: tuple[tuple[str, tuple[Source, ...]], ...],
     platform: Platform | None,
     unsure: frozenset[str],
+    format_1: bool,
 ) -> Layout:
     """One object for equal layouts, so that their records are read together."""
-    return Layout(dict(sources), platform, unsure)
+    return Layout(dict(sources), platform, unsure, format_1)
 
 
 def platform_of(table: pa.Table) -> Platform | None:

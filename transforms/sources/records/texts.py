@@ -64,8 +64,7 @@ def with_originals(texts: pa.Array, originals: pa.Array) -> pa.Array:
 
 def joined(parts: list[pa.Array]) -> pa.Array:
     """Each record's texts, with a line break between those that it has."""
-    filled = (part.fill_null("") if part.null_count else part for part in parts)
-    whole, *further = map(without_placeholders, filled)
+    whole, *further = (part.fill_null("") if part.null_count else part for part in parts)
     for text in further:
         if pc.max(pc.binary_length(text)).as_py():
             gaps = pc.if_else(pc.or_(pc.equal(whole, ""), pc.equal(text, "")), "", "\n")
