@@ -115,7 +115,7 @@ def _count_runs(offsets: Int64s, terms: Int32s, counts: NDArray[np.float32], end
 
 
 class Spellings(NamedTuple):
-    """Token i was written as `words[numbers[i]]`."""
+    """Token i was written as `words[numbers[i]]`. The words are in no fixed order."""
 
     numbers: NDArray[np.int32]
     words: pa.StringArray

@@ -9,7 +9,7 @@ from transforms.errors import UserError
 from transforms.output.schemas import CARRIED
 from transforms.sources.records.batches import carried_strings
 
-SHARD_BYTES, SHARD_ROWS = 2 << 20, 16_384
+SHARD_BYTES, SHARD_ROWS = 4 << 20, 16_384
 
 
 def shard_pieces(

@@ -1,14 +1,16 @@
 """Gather the documents of lowest ticket from their shards, under one vocabulary."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from transforms.corpus.documents import Documents, Sample, Spellings
+from transforms.corpus.documents import Documents, Int32s, Sample, Spellings
 from transforms.corpus.method import SampleLimits
 from transforms.corpus.shards import Shard
 from transforms.corpus.survey import SurveyedSlice, rows_by_shard
@@ -17,6 +19,15 @@ from transforms.feedback import log
 from transforms.numbering import Numbering, scrambled
 from transforms.strings import hash_strings
 from transforms.threads import map_on_cores
+
+
+class _Piece(NamedTuple):
+    """A shard's part of the sample. Its tokens are rows of `forms`: a `word` with its `term`."""
+
+    documents: Documents
+    forms: pa.Table
+    keys: NDArray[np.int64]  # a hash of each form
+    uses: NDArray[np.intp]
 
 
 def draw_sample(
@@ -34,29 +45,24 @@ def draw_sample(
         log.info(f"Training on a sample of {len(rows):,} of the {corpus_size:,} documents.")
     places = rows_by_shard(shard_numbers)
 
-    def gather(number: int) -> tuple[Documents, pa.Table]:
+    def gather(number: int) -> _Piece:
         documents, words, terms = shards[number].tokens()
         documents = documents.take(rows[places[number]], limits.document_tokens)
         uses = np.bincount(documents.terms, minlength=len(words))
-        hashes = {"word_hash": hash_strings(words), "term_hash": hash_strings(terms)}
-        forms = pa.table({"word": words, "term": terms, "uses": uses, **hashes}).filter(uses > 0)
-        return documents.renumbered(np.cumsum(uses > 0) - 1), forms
+        keys = scrambled(hash_strings(words), hash_strings(terms))
+        return _Piece(documents, pa.table({"word": words, "term": terms}), keys, uses)
 
     pieces = map_on_cores(gather, places)
-    all_forms = pa.concat_tables(forms for _, forms in pieces)
-    terms, words, term_numbers, spellings = _vocabulary(all_forms)
-    starts = np.cumsum([0, *(len(forms) for _, forms in pieces)])
-    gathered = Documents.of_lengths(
-        np.concatenate([documents.lengths for documents, _ in pieces]),
-        np.concatenate(
-            [piece.terms + int(start) for start, (piece, _) in zip(starts, pieces, strict=False)]
-        ),
-    )
-    gathered = gathered.take(np.argsort(np.concatenate(list(places.values()))))
-    documents, spelt = map_on_cores(gathered.renumbered, (term_numbers, spellings.numbers))
-    spellings = spellings._replace(numbers=spelt.terms)
+    forms, uses, numbers = _distinct_forms(pieces)
+    with ThreadPoolExecutor(1) as thread:
+        vocabulary = thread.submit(_sorted_distinct, forms["term"])
+        spelt = _joined(pieces, numbers).take(np.argsort(np.concatenate(list(places.values()))))
+        spellings = Spellings(spelt.terms, forms["word"].combine_chunks())
+        terms, term_numbers = vocabulary.result()
+        words = thread.submit(_commonest, spellings.words, term_numbers, uses)
+        documents = spelt.renumbered(term_numbers)
     texts = partial(_read_texts, shards, shard_numbers, rows)
-    return Sample(documents, terms, words, corpus_size, spellings, texts)
+    return Sample(documents, terms, words.result(), corpus_size, spellings, texts)
 
 
 def _read_texts(
@@ -91,28 +97,43 @@ def _choose(
     return np.concatenate(shards), np.concatenate(rows)
 
 
-def _vocabulary(
-    forms: pa.Table,
-) -> tuple[pa.StringArray, pa.StringArray, NDArray[np.int32], Spellings]:
-    """The sorted terms, the commonest word for each, and each row's term and word by number."""
-    word_hashes, term_hashes = (forms[name].to_numpy() for name in ("word_hash", "term_hash"))
-    # Most rows repeat another shard's, and strings are slow to compare, so those go first.
-    pair_numbers, firsts = Numbering().number(scrambled(word_hashes, term_hashes))
-    pairs = forms.select(["word", "term"]).take(firsts)
-    (terms, pair_terms), (words, pair_words) = map_on_cores(
-        _sorted_distinct, (pairs["term"], pairs["word"])
-    )
-    uses = np.bincount(pair_numbers, forms["uses"].to_numpy())
-    merits = (uses.astype(np.int64) + 1) * len(words) - 1 - pair_words  # ties go to the first word
-    best = np.zeros(len(terms), np.int64)
-    np.maximum.at(best, pair_terms, merits)
-    commonest = words.take(len(words) - 1 - best % len(words))
-    return terms, commonest, pair_terms[pair_numbers], Spellings(pair_words[pair_numbers], words)
+def _distinct_forms(pieces: Sequence[_Piece]) -> tuple[pa.Table, NDArray[np.int64], list[Int32s]]:
+    """The forms in use, how often each is used, and their numbers for each piece's own."""
+    numbering, tables, numbers = Numbering(), [], []
+    uses = np.zeros(sum(len(piece.forms) for piece in pieces), np.int64)
+    for piece in pieces:
+        used, own = np.flatnonzero(piece.uses), np.zeros(len(piece.forms), np.int32)
+        own[used], firsts = numbering.number(piece.keys[used])
+        np.add.at(uses, own, piece.uses)
+        tables.append(piece.forms.take(used[firsts]))
+        numbers.append(own)
+    return pa.concat_tables(tables), uses[: numbering.size], numbers
 
 
-def _sorted_distinct(strings: pa.ChunkedArray) -> tuple[pa.StringArray, NDArray[np.int32]]:
-    encoded = strings.combine_chunks().dictionary_encode()
-    order = pc.sort_indices(encoded.dictionary).to_numpy()
+def _joined(pieces: Sequence[_Piece], numbers: Sequence[Int32s]) -> Documents:
+    parts = [piece.documents.renumbered(own) for piece, own in zip(pieces, numbers, strict=True)]
+    lengths = np.concatenate([part.lengths for part in parts])
+    return Documents.of_lengths(lengths, np.concatenate([part.terms for part in parts]))
+
+
+def _sorted_distinct(strings: pa.ChunkedArray) -> tuple[pa.StringArray, Int32s]:
+    whole = strings.combine_chunks()
+    numbers, firsts = Numbering().number(hash_strings(whole))
+    distinct = whole.take(firsts)
+    order = pc.sort_indices(distinct).to_numpy()
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order))
-    return encoded.dictionary.take(order), ranks[encoded.indices.to_numpy()]
+    return distinct.take(order), ranks[numbers]
+
+
+def _commonest(words: pa.StringArray, terms: Int32s, uses: NDArray[np.int64]) -> pa.StringArray:
+    """The most used word of each term, and of several the one that sorts first."""
+    most = np.zeros(terms.max() + 1, np.int64)
+    np.maximum.at(most, terms, uses)
+    best = np.flatnonzero(uses == most[terms])
+    # Strings are slow to sort, so only those that tie are.
+    is_tied = np.bincount(terms[best])[terms[best]] > 1
+    best[is_tied] = best[is_tied][pc.sort_indices(words.take(best[is_tied]))]
+    firsts = np.full(len(most), len(best))
+    np.minimum.at(firsts, terms[best], np.arange(len(best)))
+    return words.take(best[firsts])

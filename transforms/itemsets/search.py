@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from transforms.compiled import kernel
+from transforms.compiled import inner_kernel, kernel, lean_kernel
 
 Int32s = NDArray[np.int32]
 Bits = NDArray[np.uint64]
@@ -101,7 +101,7 @@ def search(index: TransactionIndex, goal: MiningGoal, found: ItemsetBuffer) -> b
     return True
 
 
-@kernel
+@lean_kernel
 def _count_items(
     index: TransactionIndex, rows: Int32s, counts: Int32s, met: Int32s, found: ItemsetBuffer
 ) -> int:
@@ -143,7 +143,7 @@ def _branch(
     )
 
 
-@kernel
+@lean_kernel
 def _explore(branch: _Branch, goal: MiningGoal, found: ItemsetBuffer) -> bool:
     """Record the itemsets that extend level 0, or return False at a limit."""
     bits, covers, levels = branch.bits, branch.covers, branch.levels
@@ -187,7 +187,7 @@ def _explore(branch: _Branch, goal: MiningGoal, found: ItemsetBuffer) -> bool:
     return True
 
 
-@kernel
+@inner_kernel
 def _narrow(branch: _Branch, depth: np.int64, stop: int) -> int:
     """Cover the next level with the transactions that hold the candidates from `turn` to `stop`."""
     support = 0
@@ -202,7 +202,7 @@ def _narrow(branch: _Branch, depth: np.int64, stop: int) -> int:
     return support
 
 
-@kernel
+@inner_kernel
 def _record(found: ItemsetBuffer, items: Int32s, support: int) -> bool:
     count = found.counters[_COUNT]
     start = found.offsets[count]
@@ -215,7 +215,7 @@ def _record(found: ItemsetBuffer, items: Int32s, support: int) -> bool:
     return True
 
 
-@kernel
+@inner_kernel
 def _ones(word: np.uint64) -> int:
     """Count set bits, in the form that LLVM turns into one instruction."""
     pairs, nibbles = np.uint64(0x5555555555555555), np.uint64(0x3333333333333333)

@@ -1,8 +1,11 @@
 """Small operations on rows, which the steps of the method share."""
 
 import numpy as np
+from numba import int32
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+
+from transforms.compiled import inner_kernel, lean_kernel
 
 Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
@@ -35,20 +38,43 @@ def marked_entries(matrix: csr_array, marked: NDArray[np.bool_]) -> csr_array:
     return csr_array(layout, shape=matrix.shape)
 
 
+def plain_arrays(matrix: csr_array) -> tuple[Ints, Ints, Floats]:
+    """For a kernel: always of the same types, as each other mix would be compiled anew."""
+    offsets, columns = (a.astype(np.int32, copy=False) for a in (matrix.indptr, matrix.indices))
+    return offsets, columns, matrix.data.astype(np.float32, copy=False)
+
+
 def best_entries(matrix: csr_array, count: int) -> csr_array:
     """Ones at the `count` largest entries of each row. None is negative; ties go to the first."""
-    lengths = row_lengths(matrix)
-    # Such floats sort as their bits do, so one sort of integers orders every row.
-    keys = entry_rows(matrix).astype(np.int64) << 32
-    keys -= matrix.data.astype(np.float32, copy=False).view(np.int32)
-    filled = np.flatnonzero(lengths)
-    starts, lengths = matrix.indptr[filled], lengths[filled]
-    last = np.repeat(np.sort(keys)[starts + lengths.clip(max=count) - 1], lengths)
-    marked, tied = keys < last, np.flatnonzero(keys == last)
-    room = count - np.add.reduceat(marked, starts, dtype=np.int32)
-    rows = np.searchsorted(starts, tied, side="right") - 1
-    marked[tied[np.arange(len(tied)) - np.searchsorted(rows, rows) < room[rows]]] = True
-    return marked_entries(matrix, marked)
+    offsets, columns, values = plain_arrays(matrix)
+    ends = np.append(0, row_lengths(matrix).clip(max=count)).cumsum(dtype=np.int32)
+    kept = np.empty(ends[-1] + 1, np.int32)
+    _keep_largest(offsets, columns, values.view(np.int32), ends, kept)
+    return csr_array((np.ones(ends[-1], np.float32), kept[:-1], ends), shape=matrix.shape)
+
+
+@lean_kernel
+def _keep_largest(offsets: Ints, columns: Ints, keys: Ints, ends: Ints, kept: Ints) -> None:
+    """Floats that are not negative sort as their bits do, so a row's bar is found bit by bit."""
+    for row in range(len(offsets) - 1):
+        own, size, bar = keys[offsets[row] : offsets[row + 1]], ends[row], 0
+        count = ends[row + 1] - size
+        for bit in range(30 if count < len(own) else -1, -1, -1):
+            if _count_above(own, (bar | 1 << bit) - 1) >= count:
+                bar |= 1 << bit
+        ties = count - _count_above(own, bar)
+        for at in range(len(own)):
+            kept[size] = columns[offsets[row] + at]
+            size += (own[at] > bar) | ((own[at] == bar) & (ties > 0))
+            ties -= own[at] == bar
+
+
+@inner_kernel
+def _count_above(keys: Ints, bar: int) -> int:
+    count = int32(0)
+    for at in range(len(keys)):
+        count = int32(count + (keys[at] > int32(bar)))
+    return count
 
 
 def membership(clusters: Ints) -> csr_array:

@@ -8,7 +8,7 @@ from numba import uint32
 from scipy.sparse import csr_array
 
 from transforms.compiled import inner_kernel, lean_kernel
-from transforms.wordsets.matrices import Floats, Ints
+from transforms.wordsets.matrices import Floats, Ints, plain_arrays
 
 _LINE_BYTES = 64
 
@@ -16,14 +16,14 @@ _LINE_BYTES = 64
 def product(matrix: csr_array, dense: Floats) -> Floats:
     """`matrix @ dense`, in float32."""
     result = _zeros(matrix.shape[0], dense.shape[1])
-    _gather(*_arrays(matrix), np.ascontiguousarray(dense, np.float32), result)
+    _gather(*plain_arrays(matrix), np.ascontiguousarray(dense, np.float32), result)
     return result
 
 
 def transposed_product(matrix: csr_array, dense: Floats) -> Floats:
     """`matrix.T @ dense`, in float32."""
     result = _zeros(matrix.shape[1], dense.shape[1])
-    _scatter(*_arrays(matrix), np.ascontiguousarray(dense, np.float32), result)
+    _scatter(*plain_arrays(matrix), np.ascontiguousarray(dense, np.float32), result)
     return result
 
 
@@ -38,7 +38,7 @@ def group_sums(vectors: Floats, groups: Ints) -> Floats:
 def cluster_sums(matrix: csr_array, clusters: Ints) -> Floats:
     """The sum of the rows in each cluster. A negative cluster is none."""
     result = np.zeros((clusters.max() + 1, matrix.shape[1]), np.float32)
-    _add_rows(*_arrays(matrix), clusters.astype(np.int32), result)
+    _add_rows(*plain_arrays(matrix), clusters.astype(np.int32), result)
     return result
 
 
@@ -47,12 +47,6 @@ def _zeros(rows: int, columns: int) -> Floats:
     room = np.zeros(rows * columns + _LINE_BYTES, np.float32)
     start = -room.ctypes.data % _LINE_BYTES // room.itemsize
     return room[start : start + rows * columns].reshape(rows, columns)
-
-
-def _arrays(matrix: csr_array) -> tuple[Ints, Ints, Floats]:
-    """Always of the same types, as each other mix would be compiled anew."""
-    offsets, columns = (a.astype(np.int32, copy=False) for a in (matrix.indptr, matrix.indices))
-    return offsets, columns, matrix.data.astype(np.float32, copy=False)
 
 
 @lean_kernel

@@ -81,7 +81,7 @@ class Wording:
 
     def _choose_words(self, words: list[str], numbers: list[int], uses: list[int]) -> None:
         best = [0.0] * len(self._words)
-        for word, number, count in zip(words, numbers, uses, strict=True):
+        for word, number, count in sorted(zip(words, numbers, uses, strict=True)):
             has_particle = word.startswith(_PARTICLES) and word[0] != self._stems[number][0]
             merit = count * (_PARTICLE_DISCOUNT if has_particle else 1)
             if merit > best[number]:
