@@ -7,16 +7,21 @@ from contextlib import contextmanager
 from threading import Event
 from typing import TYPE_CHECKING
 
+import pyarrow as pa
+
 from pipelines.batch import CorpusJob
 from transforms.corpus.method import Method
 from transforms.corpus.model_files import load_model
 from transforms.corpus.pieces import shard_pieces
 from transforms.corpus.shards import Shard, write_shard
 from transforms.output.schemas import further_fields, kept_columns
+from transforms.text import TextOptions, tokenize
 from transforms.threads import core_count
 
 if TYPE_CHECKING:
     import apache_beam as beam
+
+_WAITING_SHARDS = 8  # about what is read while the kernels load
 
 # By scratch folder, because Beam copies whatever a step refers to.
 _started: dict[str, Future[list[Shard]]] = {}
@@ -26,10 +31,14 @@ _started: dict[str, Future[list[Shard]]] = {}
 def head_start(job: CorpusJob, method: Method) -> Iterator[None]:
     """Start on a local job's documents. When the block ends, no thread is still writing."""
     stop = Event()
-    with ThreadPoolExecutor(1, "reader") as thread:
+    with ThreadPoolExecutor(2, "reader") as threads:
         try:
             if job.runner.is_local:
-                _started[job.scratch] = thread.submit(_stage, job, method, stop)
+                text = _text_options(job, method)
+                _started[job.scratch] = threads.submit(_stage, job, method, text, stop)
+                # Loading kernels and importing Beam both hold the GIL. With the kernels first,
+                # the other cores can tokenize for the whole of the import.
+                threads.submit(tokenize, pa.array(["word"]), text).result()
             yield
         finally:
             stop.set()
@@ -47,11 +56,13 @@ def _finished(_: bytes, scratch: str) -> list[Shard]:
     return _started[scratch].result()
 
 
-def _stage(job: CorpusJob, method: Method, stop: Event) -> list[Shard]:
+def _text_options(job: CorpusJob, method: Method) -> TextOptions:
     if job.text:
-        text = method.text_to_train_on(job.text)
-    else:
-        text = load_model(str(job.saved_model), method).text
+        return method.text_to_train_on(job.text)
+    return load_model(str(job.saved_model), method).text
+
+
+def _stage(job: CorpusJob, method: Method, text: TextOptions, stop: Event) -> list[Shard]:
     kept = kept_columns(further_fields(job.reading.kept.values()), method.assignment_schema)
     tables = (table for split in job.splits for table in job.reader.tables(split))
     shards: list[Shard] = []
@@ -61,6 +72,6 @@ def _stage(job: CorpusJob, method: Method, stop: Event) -> list[Shard]:
             if stop.is_set():
                 break
             working.append(pool.submit(write_shard, rows, position, text, job.scratch))
-            if len(working) > 2 * core_count():
+            if len(working) > core_count() + _WAITING_SHARDS:
                 shards.append(working.popleft().result())
     return [*shards, *(future.result() for future in working)]
