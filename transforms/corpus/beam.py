@@ -33,6 +33,7 @@ from transforms.text import TextOptions
 
 Fit = Callable[[Sample], Model]
 DESCRIBED = ("topics", "itemsets", "subtopics", "topic_words", "comparison")
+DATASET = b"topictide.dataset"  # in the metadata of such a table: which of those it is
 
 unmeasured(Sample)
 unmeasured(Model)
@@ -275,7 +276,7 @@ def _describe(
     described = plan.describe(merge_tallies(tallies), surveys)
     files.delete_tree(plan.scratch)
     for name, table in described.tables.items():
-        yield TaggedOutput(name, table)
+        yield TaggedOutput(name, table.replace_schema_metadata({DATASET: name}))
     yield TaggedOutput("summary", described.summary)
 
 

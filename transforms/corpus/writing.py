@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import apache_beam as beam
 import pyarrow as pa
 
-from transforms.corpus.beam import DESCRIBED, Found
+from transforms.corpus.beam import DATASET, DESCRIBED, Found
 from transforms.corpus.plan import write_summary
 from transforms.corpus.shards import POSITION
 from transforms.output.datasets import write_part
@@ -19,8 +19,9 @@ class WriteFound(beam.PTransform):
         self._folder, self._scratch = folder, scratch
 
     def expand(self, found: Found) -> beam.pvalue.PDone:
-        for dataset in DESCRIBED:
-            getattr(found, dataset) | dataset >> beam.Map(write_table, self._folder, dataset)
+        # One step writes them all, as Beam takes longer to set up a step than this to write.
+        described = [getattr(found, dataset) for dataset in DESCRIBED] | beam.Flatten()
+        described | "Described" >> beam.Map(_write_described, self._folder)
         found.assignments | "Assignments" >> beam.ParDo(_WriteAssignments(self._folder))
         found.summary | "Summary" >> beam.Map(write_summary, self._scratch)
         return beam.pvalue.PDone(found.summary.pipeline)
@@ -52,6 +53,10 @@ class _WriteAssignments(beam.DoFn):
     def _wait(self) -> None:
         if self._writing:
             self._writing.result()
+
+
+def _write_described(table: pa.Table, folder: str) -> None:
+    write_table(table, folder, table.schema.metadata[DATASET].decode())
 
 
 def write_table(table: pa.Table, folder: str, dataset: str) -> None:
