@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from transforms.compiled import lean_kernel
+from transforms.threads import map_on_cores
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -20,6 +21,7 @@ TextReader = Callable[[NDArray[np.intp]], list[str]]  # the texts of documents, 
 
 # A share of the documents is rounded before it becomes a count, or 0.07 of 100 would be 8.
 SHARE_DECIMALS = 6
+_BLOCK_DOCUMENTS = 2_048
 
 
 class Documents(NamedTuple):
@@ -138,7 +140,14 @@ class Sample:
     @cached_property
     def counts(self) -> "csr_array":
         """The document-term matrix, which nobody may change."""
-        return self.documents.counts(len(self.terms))
+        from scipy.sparse import vstack
+
+        size = self.documents.size
+        blocks = np.array_split(np.arange(size), size // _BLOCK_DOCUMENTS + 1)
+        counted = map_on_cores(
+            lambda rows: self.documents.take(rows).counts(len(self.terms)), blocks
+        )
+        return vstack(counted, format="csr")
 
     def first(self, count: int) -> "Sample":
         """A smaller sample, with the same vocabulary."""

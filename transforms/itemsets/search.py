@@ -8,6 +8,7 @@ Each first item gets bitsets over its own transactions alone, which keeps them a
 from typing import NamedTuple
 
 import numpy as np
+from numba import uint32
 from numpy.typing import NDArray
 
 from transforms.compiled import inner_kernel, kernel, lean_kernel
@@ -73,8 +74,8 @@ def search(index: TransactionIndex, goal: MiningGoal, found: ItemsetBuffer) -> b
             continue
         rows = index.item_rows[index.item_offsets[first] : index.item_offsets[first + 1]]
         length, width, is_first = 0, 0, True
-        for item in met[: _count_items(index, rows, counts, met, found)]:
-            count, counts[item] = counts[item], 0
+        for item in met[: _count_items(index, rows, goal, counts, met, found)]:
+            count = counts[item]
             if count == len(rows):
                 path[length] = item
                 length += 1
@@ -82,9 +83,10 @@ def search(index: TransactionIndex, goal: MiningGoal, found: ItemsetBuffer) -> b
                 # An item with the very same transactions has nothing of its own to find.
                 if index.item_offsets[item + 1] - index.item_offsets[item] == count:
                     is_twin[item] = 1
-            elif count >= goal.min_support:
+            else:
                 met[width] = item
                 width += 1
+        counts[:] = 0
         if found.counters[_WORK] > goal.budget or width * (len(rows) // 64 + 1) > _MOST_CELLS:
             return False
         if not is_first:
@@ -103,18 +105,23 @@ def search(index: TransactionIndex, goal: MiningGoal, found: ItemsetBuffer) -> b
 
 @lean_kernel
 def _count_items(
-    index: TransactionIndex, rows: Int32s, counts: Int32s, met: Int32s, found: ItemsetBuffer
+    index: TransactionIndex,
+    rows: Int32s,
+    goal: MiningGoal,
+    counts: Int32s,
+    met: Int32s,
+    found: ItemsetBuffer,
 ) -> int:
-    """Count the items of some transactions, and list them in ascending order in `met`."""
+    """Count the items of some transactions, and list the frequent ones, ascending, in `met`."""
     for row in rows:
         items = index.row_items[index.row_offsets[row] : index.row_offsets[row + 1]]
         found.counters[_WORK] += len(items)
         for item in items:
-            counts[item] += 1
+            counts[uint32(item)] += 1
     distinct = 0
     for item in range(len(counts)):
-        met[distinct] = item
-        distinct += counts[item] > 0
+        met[uint32(distinct)] = item
+        distinct += counts[item] >= goal.min_support
     found.counters[_WORK] += len(counts)
     return distinct
 
@@ -133,7 +140,9 @@ def _branch(
         row, bit = rows[at], np.uint64(1) << np.uint64(at & 63)
         covers[0, at >> 6] |= bit
         for item in index.row_items[index.row_offsets[row] : index.row_offsets[row + 1]]:
-            bits[places[item], at >> 6] |= bit  # row 0 takes the items that are not wanted
+            bits[uint32(places[uint32(item)]), at >> 6] |= (
+                bit  # row 0 takes the items that are not wanted
+            )
     candidates = np.empty(min(width * depth, 2 * _MOST_CELLS), np.int32)
     for place in range(width):
         places[items[place]] = 0

@@ -3,7 +3,7 @@
 One attempt is at the mercy of its seeds: where two merges cost nearly the same, chance decides.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from transforms.wordsets.linkage import Merges, cut, merge_order
 from transforms.wordsets.matrices import Floats, Ints, unit_rows, without_gaps
-from transforms.wordsets.products import group_sums, product
+from transforms.wordsets.products import Mapper, group_sums, product
 from transforms.wordsets.space import DocumentVectors
 
 _LEAST_THEMES, _THEMES_A_CLUSTER = 50, 2  # the last attempt has twice as many as the first
@@ -27,9 +27,6 @@ class Attempt(NamedTuple):
 
     def clusters(self, count: int) -> Ints:
         return cut(self.merges, count)[self.themes]
-
-
-Mapper = Callable[[Callable[[Ints], Attempt], Iterable[Ints]], Iterable[Attempt]]
 
 
 def make_attempts(

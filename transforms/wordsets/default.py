@@ -6,10 +6,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from transforms.wordsets import MOST_CHOSEN
-from transforms.wordsets.attempts import Ballots, Mapper, make_attempts
+from transforms.wordsets.attempts import Ballots, make_attempts
 from transforms.wordsets.counting import natural_count
 from transforms.wordsets.matrices import Floats, Ints, size_ranks
 from transforms.wordsets.mining import Wordsets
+from transforms.wordsets.products import Mapper
 from transforms.wordsets.refining import Boundaries, centres_of, draw_boundaries
 from transforms.wordsets.space import DocumentVectors, Space, fit_space
 
@@ -19,7 +20,7 @@ class Effort(NamedTuple):
 
     dimensions: int  # or one for each cluster, if that is more
     attempts: int
-    mapper: Mapper  # runs the attempts
+    mapper: Mapper  # runs the attempts, and the blocks of a product
 
 
 class DocumentRule(NamedTuple):
@@ -50,7 +51,7 @@ def fit_vectors(
     weights: csr_array, idf: Floats, count: int | None, seed: int, effort: Effort
 ) -> tuple[Space, DocumentVectors]:
     """A space with room for `count` clusters, and the documents in it."""
-    return fit_space(weights, idf, max(effort.dimensions, count or 0), seed)
+    return fit_space(weights, idf, max(effort.dimensions, count or 0), seed, effort.mapper)
 
 
 def hold_vote(

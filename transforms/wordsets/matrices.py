@@ -49,7 +49,8 @@ def best_entries(matrix: csr_array, count: int) -> csr_array:
     offsets, columns, values = plain_arrays(matrix)
     ends = np.append(0, row_lengths(matrix).clip(max=count)).cumsum(dtype=np.int32)
     kept = np.empty(ends[-1] + 1, np.int32)
-    _keep_largest(offsets, columns, values.view(np.int32), ends, kept)
+    keys = np.abs(values).view(np.int32)  # -0.0 has a sign bit
+    _keep_largest(offsets, columns, keys, ends, kept)
     return csr_array((np.ones(ends[-1], np.float32), kept[:-1], ends), shape=matrix.shape)
 
 

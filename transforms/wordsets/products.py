@@ -3,35 +3,38 @@
 A row's result depends on that row alone, so a document is placed alike in any batch.
 """
 
+from collections.abc import Callable, Iterable
+from typing import Any
+
 import numpy as np
 from numba import uint32
 from scipy.sparse import csr_array
 
-from transforms.compiled import inner_kernel, lean_kernel
+from transforms.compiled import lean_kernel
 from transforms.wordsets.matrices import Floats, Ints, plain_arrays
 
-_LINE_BYTES = 64
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]  # such as `map`
+
+_BLOCK_ROWS, _LINE_BYTES = 2_048, 64
 
 
-def product(matrix: csr_array, dense: Floats) -> Floats:
-    """`matrix @ dense`, in float32."""
-    result = _zeros(matrix.shape[0], dense.shape[1])
-    _gather(*plain_arrays(matrix), np.ascontiguousarray(dense, np.float32), result)
-    return result
+def product(matrix: csr_array, dense: Floats, mapper: Mapper = map) -> Floats:
+    """`matrix @ dense`, in float32. `mapper` runs the blocks of rows."""
+    offsets, columns, values = plain_arrays(matrix)
+    dense = np.ascontiguousarray(dense, np.float32)
+    result = aligned_zeros(matrix.shape[0], dense.shape[1])
 
+    def fill(start: int) -> None:
+        _gather(offsets[start:], columns, values, dense, result[start : start + _BLOCK_ROWS])
 
-def transposed_product(matrix: csr_array, dense: Floats) -> Floats:
-    """`matrix.T @ dense`, in float32."""
-    result = _zeros(matrix.shape[1], dense.shape[1])
-    _scatter(*plain_arrays(matrix), np.ascontiguousarray(dense, np.float32), result)
+    list(mapper(fill, range(0, len(result), _BLOCK_ROWS)))
     return result
 
 
 def group_sums(vectors: Floats, groups: Ints) -> Floats:
     """The sum of the vectors in each group."""
     result = np.zeros((groups.max() + 1, vectors.shape[1]), np.float32)
-    offsets, ones = np.arange(len(groups) + 1, dtype=np.int32), np.ones(len(groups), np.float32)
-    _scatter(offsets, groups.astype(np.int32), ones, vectors, result)
+    _add_vectors(vectors, groups.astype(np.int32), result)
     return result
 
 
@@ -42,7 +45,7 @@ def cluster_sums(matrix: csr_array, clusters: Ints) -> Floats:
     return result
 
 
-def _zeros(rows: int, columns: int) -> Floats:
+def aligned_zeros(rows: int, columns: int) -> Floats:
     """They start on a cache line, so that no vector load of a row straddles two."""
     room = np.zeros(rows * columns + _LINE_BYTES, np.float32)
     start = -room.ctypes.data % _LINE_BYTES // room.itemsize
@@ -62,20 +65,17 @@ def _gather(offsets: Ints, columns: Ints, values: Floats, dense: Floats, result:
             for axis in range(len(sums)):
                 sums[axis] = sums[axis] + p * a[axis] + q * b[axis] + r * c[axis] + s * d[axis]
         for at in range(rest, end):
-            _add(values[at], dense[uint32(columns[at])], sums)
+            a, p = dense[uint32(columns[at])], values[at]
+            for axis in range(len(sums)):
+                sums[axis] += p * a[axis]
 
 
 @lean_kernel
-def _scatter(offsets: Ints, columns: Ints, values: Floats, dense: Floats, result: Floats) -> None:
-    for row in range(len(dense)):
-        for at in range(offsets[row], offsets[row + 1]):
-            _add(values[at], dense[row], result[uint32(columns[at])])
-
-
-@inner_kernel
-def _add(factor: float, vector: Floats, sums: Floats) -> None:
-    for axis in range(len(sums)):
-        sums[axis] += factor * vector[axis]
+def _add_vectors(vectors: Floats, groups: Ints, result: Floats) -> None:
+    for row in range(len(vectors)):
+        vector, sums = vectors[row], result[uint32(groups[row])]
+        for axis in range(len(sums)):
+            sums[axis] += vector[axis]
 
 
 @lean_kernel

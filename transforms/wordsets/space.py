@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from transforms.wordsets.matrices import Floats, unit_rows
-from transforms.wordsets.products import product, transposed_product
+from transforms.wordsets.products import Mapper, aligned_zeros, product
 
 _POWER_STEPS = 3
 _LEAST_VARIANCE_SHARE = 1e-11  # of the first axis's. A weaker axis is rounding noise
@@ -29,7 +29,7 @@ class Space(NamedTuple):
 
 
 def fit_space(
-    weights: csr_array, idf: Floats, dimensions: int, seed: int
+    weights: csr_array, idf: Floats, dimensions: int, seed: int, mapper: Mapper = map
 ) -> tuple[Space, DocumentVectors]:
     """A space from a randomized singular value decomposition, and the documents in it.
 
@@ -37,14 +37,15 @@ def fit_space(
     little, and neither the seed nor the number of dimensions matters much.
     """
     scale = 1 / np.sqrt(1 + idf)
-    totals = scale * (weights.T @ np.ones(weights.shape[0], np.float32))
+    by_term = weights.T.tocsr()
+    totals = scale * (by_term @ np.ones(weights.shape[0], np.float32))
     damping = (scale * (totals + totals.mean()) ** -_COMMON_WORD_DAMPING)[:, None]
     random = np.random.default_rng(seed)
     documents = random.random((weights.shape[0], dimensions), np.float32) - 0.5
     for _ in range(_POWER_STEPS + 1):
-        projection = transposed_product(weights, _orthonormal(documents))
+        projection = product(by_term, _orthonormal(documents), mapper)
         projection *= damping**2
-        documents = product(weights, projection)
+        documents = product(weights, projection, mapper)
     directions = unit_rows(documents)
     mean = directions.mean(axis=0, dtype=np.float64).astype(np.float32)
     return Space(projection, mean), DocumentVectors(directions, unit_rows(directions - mean))
@@ -55,4 +56,5 @@ def _orthonormal(tall: Floats) -> Floats:
     exact = tall.astype(np.float64)
     squares, axes = np.linalg.eigh(exact.T @ exact)
     kept = np.flatnonzero(squares > squares[-1] * _LEAST_VARIANCE_SHARE)[::-1]
-    return tall @ (axes[:, kept] / np.sqrt(squares[kept])).astype(np.float32)
+    turn = (axes[:, kept] / np.sqrt(squares[kept])).astype(np.float32)
+    return np.matmul(tall, turn, out=aligned_zeros(len(tall), len(kept)))

@@ -1,9 +1,10 @@
 import random
 
+import numpy as np
 import pytest
 
 from tests.transforms.corpus.helper import lists_of, staged, themed_rows
-from transforms.corpus import survey
+from transforms.corpus import documents, survey
 from transforms.corpus.method import SampleLimits
 from transforms.corpus.sample import draw_sample
 from transforms.errors import UserError
@@ -47,6 +48,17 @@ def test_a_term_is_shown_as_its_commonest_word_over_all_shards(tmp_path):
     written = ["flooded flooded", "floods", "floods", "floods", "bridges", "bridge"]
     rows = [{"id": str(number), "text": text} for number, text in enumerate(written)]
     assert draw_sample(*staged(rows, tmp_path, 1), WHOLE).words.to_pylist() == ["bridge", "floods"]
+
+
+def test_each_token_keeps_its_spelling_and_each_term_its_counts(tmp_path, monkeypatch):
+    monkeypatch.setattr(documents, "_BLOCK_DOCUMENTS", 2)
+    written = ["floods bridge flooded", "bridges", "flooded floods", "river floods", "bridge"]
+    rows = [{"id": str(number), "text": text} for number, text in enumerate(written)]
+    sample = draw_sample(*staged(rows, tmp_path, 2), WHOLE)
+    spelt = sample.spellings.words.take(sample.spellings.numbers).to_pylist()
+    assert spelt == " ".join(sample.texts(np.arange(5))).split()
+    expected = [np.bincount(terms, minlength=3) for terms in lists_of(sample.documents)]
+    assert np.array_equal(sample.counts.toarray(), expected)
 
 
 def test_a_corpus_without_words_is_refused(tmp_path):

@@ -18,7 +18,7 @@ def test_best_entries_agree_with_sorting():
     random = np.random.default_rng(0)
     for count in (1, 3, 50):
         matrix = csr_array((random.random((60, 12)) < random.random((60, 1)) ** 2) * 1.0)
-        matrix.data = random.integers(0, 4, matrix.nnz) / 3
+        matrix.data = random.choice([-0.0, 0, 1e-9, 1 / 3, 2, 1e9], matrix.nnz)
         best = best_entries(matrix, count)
         for row, values in enumerate(matrix.toarray()):
             ranked = sorted(row_columns(matrix, row), key=lambda column: -values[column])
