@@ -136,6 +136,8 @@ def _prefix_length(word: Letters, table: Table) -> int:
         return 0
     is_rare = letter in (_FEH, _KAF)
     bare, as_noun = _share(table, int64(_WORD), rest), _share(table, int64(_DEFINITE), rest)
+    if len(rest) > 4 and _ends(rest[:2], _ALEF, _LAM):  # بالسرطان, but not والده
+        as_noun = max(as_noun, bare)
     if whole:
         return whole < (bare + _NOUN_WEIGHT * as_noun) * (_RARE_SHARE if is_rare else _USUAL_SHARE)
     if bare or as_noun:

@@ -16,7 +16,14 @@ def test_particles_and_the_article_change_no_term(word):
     assert found == [found[0]] * len(prefixes) != [[]] * len(prefixes)
 
 
-@pytest.mark.parametrize("word", f"{NOUNS} {NAMES} وزارتها كويتي لبنانيين".split())
+@pytest.mark.parametrize("word", ["سرطان", "إعدام", "لغة", "ملاريا"])
+def test_a_noun_that_mostly_follows_a_particle_keeps_its_term(word):
+    assert terms(f"بال{word}") == terms(word)
+
+
+@pytest.mark.parametrize(
+    "word", f"{NOUNS} {NAMES} والدة بالغة بالون وزارتها كويتي لبنانيين".split()
+)
 def test_a_first_letter_that_is_no_particle_stays(word):
     assert terms(word)[0][:3] == word.replace("أ", "ا").replace("ة", "ه")[:3]
 
