@@ -61,8 +61,13 @@ class Dialect:
 
     def _are_rows(self, lines: list[str]) -> bool:
         """Many TSV files know no quoting: two texts with a quote each are not one long text."""
-        tabs = self.width - 1
-        return self.separator == "\t" and tabs > 0 and all(n.count("\t") == tabs for n in lines)
+        if self.separator != "\t" or self.width < 2:
+            return False
+        return all(self._fills_row(line.split("\t")) for line in lines)
+
+    def _fills_row(self, cells: list[str]) -> bool:
+        """Some programs end each row, but not the header, with a separator."""
+        return len(cells) >= self.width and not "".join(cells[self.width :]).strip()
 
     def _alone(self, line: str) -> CsvRow:
         """Read a line with improper quotes in the ways that other programs write them."""
@@ -74,14 +79,14 @@ class Dialect:
         for reader in readers:
             with suppress(csv.Error):
                 cells = next(reader)
-                if len(cells) == self.width or not self.width:
-                    return CsvRow(cells, None, [line])
+                if not self.width or self._fills_row(cells):
+                    return self._fitted(cells, [line])
         return CsvRow([], BAD_QUOTES, [line])
 
     def _fitted(self, cells: list[str], lines: list[str]) -> CsvRow:
         if not self.width or len(cells) < self.width:
             return CsvRow(cells, None, lines)
-        if not "".join(cells[self.width :]).strip():
+        if self._fills_row(cells):
             return CsvRow(cells[: self.width], None, lines)
         if self.width == 1:
             return CsvRow(["".join(lines).rstrip("\r\n")], None, lines)

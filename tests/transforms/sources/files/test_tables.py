@@ -78,9 +78,10 @@ def test_bad_rows_affect_no_other(tmp_path):
     assert result.rejected_at == [2, 5, 6, 7]
 
 
-def test_quotes_in_unquoted_tsv_join_no_rows(tmp_path):
+@pytest.mark.parametrize("end", ["\n", "\t\r\n"])
+def test_quotes_in_unquoted_tsv_join_no_rows(tmp_path, end):
     texts = ['"we will', "plain", 'rebuild"', '"Safe" he said', '5" of rain']
-    rows = "id\ttext\n" + "".join(f"{number}\t{text}\n" for number, text in enumerate(texts))
+    rows = "id\ttext\n" + "".join(f"{number}\t{text}{end}" for number, text in enumerate(texts))
     assert read(write(tmp_path, "a.tsv", rows), timed=False).column("text") == texts
 
 
