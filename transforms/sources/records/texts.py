@@ -11,12 +11,28 @@ _LINE_BREAK = r"(?i)<(?:br|/p|/li|/blockquote|/pre|/h\d)\b[^<>]*>"
 _TAG = r"</?[a-zA-Z][^<>]*>"
 _REPOST_MARK = r"^(?P<mark>(?:RT @\w+: )?)"
 
-_COPYRIGHT = r"(?:(?:Crown )?Copyright:? ?(?:©|\([cC]\)|\d{4}\b)|©|\([cC]\) ?(?:19|20)\d\d\b)"
-_OWNER = r"(?:[\p{Lu}\d(&][^\s]*|of|and|the|for|by|as|part|on|behalf)"
+_YEAR = r"(?:19|20)\d\d\b"
+_COPYRIGHT = rf"(?:(?:(?:Crown )?Copyright:? ?)?(?:©|\([cC]\) ?{_YEAR})|Copyright \([cC]\))"
+_SIGNLESS = rf"(?:Crown )?Copyright:? ?{_YEAR}"  # which may also begin a sentence about the law
+_OWNER = (
+    r"(?:[\p{Lu}\d(&][^\s]*|of|and|the|for|by|as|part|on|behalf|trading|authors?|et|al"
+    r"|under|exclusive|licen[cs]e|to)"
+)
+_OWNER_END = r"(?:\.\s+|[ ,]+(?:Ltd|Inc|B\.V)\.?\s*(\p{Lu}))"  # Scopus leaves out stops and spaces
+_PUBLISHED = r"Published by (?:Elsevier|Oxford)|\(Psyc\w+ Database Record|This article is protected"
 _NOTICES = (
     # At the start: up to "All rights reserved", or else to the end of the owner's name.
-    (rf"^{_COPYRIGHT}(?:.{{0,150}}?All rights reserved\.|(?:[ ,]+{_OWNER})*?\.\s)\s*", ""),
-    (rf"(?s)([.?!)\n])\s*(?:{_COPYRIGHT}|Published by (?:Elsevier|Oxford)).{{0,400}}$", r"\1"),
+    (
+        rf"^(?:{_COPYRIGHT}|{_SIGNLESS})"
+        rf"(?:.{{0,150}}?All rights reserved\.\s*|(?:[ ,]+{_OWNER})*?{_OWNER_END})",
+        r"\1",
+    ),
+    (
+        rf"(?s)([.?!)\n])\s*(?:{_COPYRIGHT}|{_SIGNLESS}(?:[.,]| by | \p{{Lu}}|$)|{_PUBLISHED})"
+        r".{0,400}$",
+        r"\1",
+    ),
+    (rf"(\S) (?:Copyright )?© ?{_YEAR}(?:[ ,]+{_OWNER})*\.?$", r"\1"),  # after no full stop
 )
 
 
@@ -34,7 +50,8 @@ def without_placeholders(texts: pa.Array) -> pa.Array:
 
 def without_copyright(texts: pa.Array) -> pa.Array:
     """Publishers put their notice before or after an abstract."""
-    has_mark = pc.match_substring_regex(texts, f"{_COPYRIGHT}|Published by ").fill_null(False)
+    marks = f"{_COPYRIGHT}|{_SIGNLESS}|{_PUBLISHED}"
+    has_mark = pc.match_substring_regex(texts, marks).fill_null(False)
     if not has_mark.true_count:
         return texts
     marked = texts.filter(has_mark)

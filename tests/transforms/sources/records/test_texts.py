@@ -44,10 +44,27 @@ def test_placeholders_are_empty(tmp_path):
         f"{ABSTRACT}© The Author(s) 2021.",
         f"© 2016 Example B.V. All rights reserved.{ABSTRACT}",
         f"© 2017, Example Science and Business Media. {ABSTRACT}",
+        f"© 2019 Example UK Limited, trading as Example & Sons Group. {ABSTRACT}",
+        f"© 2020, The Author(s), under exclusive licence to Example Nature. {ABSTRACT}",
+        f"© 2020 by the authors. {ABSTRACT}",
+        f"© 2017 Example B.V.{ABSTRACT}",
+        f"© 2015 Example Ltd {ABSTRACT}",
+        f"{ABSTRACT} Copyright 2019 by the Example Society.",
+        f"{ABSTRACT} (PsycInfo Database Record (c) 2020 APA, all rights reserved)",
+        f"{ABSTRACT} This article is protected by copyright. All rights reserved.",
     ],
 )
 def test_a_copyright_notice_is_no_part_of_an_abstract(tmp_path, written):
     assert texts(tmp_path, {"abstract": written}) == [ABSTRACT]
+
+
+def test_a_notice_needs_no_full_stop_before_it(tmp_path):
+    assert texts(tmp_path, {"abstract": "Cod spawn © 2016 Example, Inc."}) == ["Cod spawn"]
+
+
+def test_a_sentence_about_copyright_stays(tmp_path):
+    kept = ["We study the law. Copyright 1976 reforms raised prices.", "A © 2020 mark helps."]
+    assert texts(tmp_path, *({"abstract": text} for text in kept)) == kept
 
 
 @pytest.mark.parametrize(
