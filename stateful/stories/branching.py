@@ -168,7 +168,7 @@ def _break_away(
             heirloom = model.signatures[child, model.stories[child].signed_terms]
             heirloom.term, heirloom.count, heirloom.weight = signed.term, 0, 0
             model.stories[child].signed_terms += 1
-    refresh(model.stories[row])
+    refresh(model, row)
 
 
 @inner_kernel
@@ -203,4 +203,4 @@ def _move(model: StoryModel, entries: NDArray[np.void], post: np.record, row: in
     child.size += 1
     child.rate += 1
     child.terms += len(entries)
-    post.story, child.agent = row, post.agent_id
+    post.story, model.appeals[row].agent = row, post.agent_id

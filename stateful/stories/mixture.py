@@ -16,6 +16,7 @@ from stateful.memory.held import HeldPosts, grown
 from stateful.stories import model as constants
 from stateful.stories.branching import BURST_POSTS, branch, keep_bursts
 from stateful.stories.model import (
+    APPEAL,
     MODEL_TOTALS,
     SIGNATURE,
     SIGNATURE_TERMS,
@@ -39,6 +40,7 @@ UBIQUITOUS_POSTS = 2_000
 def _empty_model() -> StoryModel:
     return StoryModel(
         np.zeros(0, STORY),
+        np.zeros(0, APPEAL),
         np.zeros((0, SIGNATURE_TERMS), SIGNATURE),
         np.zeros((0, STORIES_A_TERM), STORY_POSTING),
         np.zeros(0),
@@ -206,6 +208,7 @@ class Mixture:
         model.totals["unused"] = len(unused)
         self.model = model._replace(
             stories=stories,
+            appeals=grown(model.appeals, rows + count),
             signatures=grown(model.signatures, rows + count),
             unused=np.resize(unused, len(stories)),
         )

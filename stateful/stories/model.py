@@ -30,10 +30,14 @@ STORIES_A_TERM = 8
 SETTLED_POSTS = 4  # a story of fewer has no signature worth holding a post to
 
 STORY = np.dtype(
-    [(name, np.int64) for name in ("id", "agent")]  # the agent of its latest post
-    + [(name, np.float64) for name in ("odds", "per_term", "pull", "rate", "heat")]
+    [("id", np.int64), ("rate", np.float64), ("heat", np.float64)]
     + [(name, np.int32) for name in ("size", "terms", "signed_terms", "signed_size")]
     + [("alert_size", np.int64)]  # the size from which it may raise an alert
+)
+# What a post reads of each story that it meets, kept apart so that all fit the processor's cache.
+APPEAL = np.dtype(
+    [(name, np.float64) for name in ("odds", "per_term", "pull")]
+    + [("agent", np.int64)]  # that of its latest post
 )
 # The weights of a signature have a norm of 1. A term that a story has from the one that it
 # branched from has the weight 0: it helps to attract a post, but is not what the story is about.
@@ -54,6 +58,7 @@ class StoryModel(NamedTuple):
     """A story keeps its row for life. A row of size 0 is unused."""
 
     stories: NDArray[np.void]
+    appeals: NDArray[np.void]  # of each story
     signatures: NDArray[np.void]  # a row for each story
     postings: NDArray[np.void]  # a row for each term
     background: NDArray[np.float64]  # each term's count, which `totals.mass` adds up
@@ -73,17 +78,18 @@ def found_story(model: StoryModel) -> int:
     totals = model.totals[0]
     totals.unused -= 1
     story = model.stories[model.unused[totals.unused]]
-    story.id, story.odds, story.rate = totals.next_id, 1, 0
+    story.id, story.rate, model.appeals[model.unused[totals.unused]].odds = totals.next_id, 0, 1
     story.heat = story.terms = story.signed_terms = story.signed_size = story.alert_size = 0
     totals.next_id += 1
     return model.unused[totals.unused]
 
 
 @inner_kernel
-def refresh(story: np.record) -> None:
+def refresh(model: StoryModel, row: int) -> None:
     """Derive what scoring reads."""
-    story.per_term = OWN_SHARE / (1 - OWN_SHARE) / (story.terms + STORY_PRIOR)
-    story.pull = pull_of(story.rate)
+    story, appeal = model.stories[row], model.appeals[row]
+    appeal.per_term = OWN_SHARE / (1 - OWN_SHARE) / (story.terms + STORY_PRIOR)
+    appeal.pull = pull_of(story.rate)
 
 
 @inner_kernel

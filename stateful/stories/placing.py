@@ -121,7 +121,7 @@ def _best_story(
             posting = model.postings[entry.term, place]
             if posting.count < least:
                 break
-            story = stories[posting.story]
+            story = model.appeals[posting.story]
             met[count] = posting.story  # always written and only sometimes kept, with no branch
             count += story.odds == 1
             story.odds *= 1 + posting.count * story.per_term * term_rarity
@@ -130,7 +130,7 @@ def _best_story(
     best, best_odds, best_merit = NO_STORY, needed, 0.0
     for at in range(count):
         row = met[at]
-        story = stories[row]
+        story = model.appeals[row]
         odds = story.odds * story.pull * (SAME_AGENT_ODDS if story.agent == post.agent_id else 1)
         story.odds = 1
         # The words of a phrase are not independent. So once the background is beaten, a story's
@@ -140,7 +140,7 @@ def _best_story(
             continue
         likeness = _likeness(model, entries, row)
         merit *= likeness**4
-        is_better = merit > best_merit or (merit == best_merit and story.id < stories[best].id)
+        is_better = merit > best_merit or (merit == best_merit and stories[row].id < stories[best].id)
         if is_better and likeness >= LEAST_LIKENESS:
             best, best_odds, best_merit = row, odds, merit
     return best, 1.0 if best == NO_STORY else 1 / (1 + needed / best_odds)
@@ -165,11 +165,11 @@ def _likeness(model: StoryModel, entries: NDArray[np.void], row: int) -> float:
 @inner_kernel
 def _join(model: StoryModel, entries: NDArray[np.void], post: np.record, row: int) -> None:
     story = model.stories[row]
-    post.story, post.topic, story.agent = row, story.id, post.agent_id
+    post.story, post.topic, model.appeals[row].agent = row, story.id, post.agent_id
     story.size += 1
     story.rate += 1
     story.terms += len(entries)
-    refresh(story)
+    refresh(model, row)
     for entry in entries:
         place = find_posting(model, entry.term, row) if story.size > 1 else -1
         if place >= 0:

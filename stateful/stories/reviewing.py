@@ -118,7 +118,7 @@ def age(model: StoryModel, kept_rate: float, ended: NDArray[np.int64], lull: flo
         story = model.stories[row]
         if story.size:
             story.rate *= kept_rate
-            story.pull *= kept_pull
+            model.appeals[row].pull *= kept_pull
             story.heat *= cooling
             story.alert_size *= story.heat >= lull
         else:
@@ -144,7 +144,7 @@ def _sign(model: StoryModel, row: int, work: Workspace, count: int) -> None:
     halves = story.size > LARGEST_STORY
     if halves:
         story.size, story.terms = story.size // 2, story.terms // 2
-    refresh(story)
+    refresh(model, row)
 
     # The old go first, since they are nearly in order, and keep most of the new out.
     length = 0
@@ -198,8 +198,8 @@ def _twin(model: StoryModel, row: int) -> int:
                 break
             if other == row or stories[other].rate < 1:
                 continue
-            if stories[other].odds == 1:  # here it marks those that have been compared
-                stories[other].odds = 0
+            if model.appeals[other].odds == 1:  # here it marks those that have been compared
+                model.appeals[other].odds = 0
                 cosine = _kinship(model, row, other)
                 is_older = best >= 0 and stories[other].id < stories[best].id
                 if cosine > best_cosine or (cosine == best_cosine and is_older):
@@ -207,7 +207,7 @@ def _twin(model: StoryModel, row: int) -> int:
     for own in signatures[row, : stories[row].signed_terms]:
         for place in range(STORIES_A_TERM):
             if model.postings[own.term, place].count > 1:
-                stories[model.postings[own.term, place].story].odds = 1
+                model.appeals[model.postings[own.term, place].story].odds = 1
     return best
 
 
