@@ -81,7 +81,7 @@ def merge_twins(
     """
     stories, count = model.stories, 0
     for row in rows:
-        twin = _twin(model, row) if stories[row].size > 1 else -1
+        twin = _twin(model, row, work.counts) if stories[row].size > 1 else -1
         if twin < 0:
             continue
         is_smaller = (stories[row].size, stories[twin].id) < (stories[twin].size, stories[row].id)
@@ -186,10 +186,15 @@ def _sign(model: StoryModel, row: int, work: Workspace, count: int) -> None:
 
 
 @inner_kernel
-def _twin(model: StoryModel, row: int) -> int:
-    """The active story most like this one, if like enough, among those that repeat its terms."""
+def _twin(model: StoryModel, row: int, places: NDArray[np.float32]) -> int:
+    """The active story most like this one, if like enough, among those that repeat its terms.
+
+    `places` has room for every term, and is all zero before and after.
+    """
     stories, signatures = model.stories, model.signatures
     best, best_cosine = -1, 0.0
+    for place in range(stories[row].signed_terms):
+        places[signatures[row, place].term] = place + 1
     for own in signatures[row, : stories[row].signed_terms]:
         for place in range(STORIES_A_TERM):
             posting = model.postings[own.term, place]
@@ -200,11 +205,12 @@ def _twin(model: StoryModel, row: int) -> int:
                 continue
             if model.appeals[other].odds == 1:  # here it marks those that have been compared
                 model.appeals[other].odds = 0
-                cosine = _kinship(model, row, other)
+                cosine = _kinship(model, row, other, places)
                 is_older = best >= 0 and stories[other].id < stories[best].id
                 if cosine > best_cosine or (cosine == best_cosine and is_older):
                     best, best_cosine = other, cosine
     for own in signatures[row, : stories[row].signed_terms]:
+        places[own.term] = 0
         for place in range(STORIES_A_TERM):
             if model.postings[own.term, place].count > 1:
                 model.appeals[model.postings[own.term, place].story].odds = 1
@@ -212,15 +218,20 @@ def _twin(model: StoryModel, row: int) -> int:
 
 
 @inner_kernel
-def _kinship(model: StoryModel, first: int, second: int) -> float:
-    """The cosine of two stories if they are twins or one is a strand of the other, or else 0."""
+def _kinship(model: StoryModel, first: int, second: int, places: NDArray[np.float32]) -> float:
+    """The cosine of two stories if they are twins or one is a strand of the other, or else 0.
+
+    `places` has each term's place in the first one's signature, from 1.
+    """
     stories, cosine, likeness = model.stories, 0.0, 0.0
     small, large = (
         (first, second) if stories[first].size <= stories[second].size else (second, first)
     )
-    for one in model.signatures[small, : stories[small].signed_terms]:
-        for other in model.signatures[large, : stories[large].signed_terms]:
-            if one.term == other.term and one.weight:
+    for theirs in model.signatures[second, : stories[second].signed_terms]:
+        if places[theirs.term]:
+            ours = model.signatures[first, int64(places[theirs.term]) - 1]
+            one, other = (ours, theirs) if small == first else (theirs, ours)
+            if one.weight:
                 cosine += one.weight * other.weight
                 likeness += other.weight**2 * one.count / other.count
     likeness *= stories[large].signed_size / stories[small].signed_size
