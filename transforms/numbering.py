@@ -60,11 +60,16 @@ def scrambled(*columns: NDArray[np.integer]) -> NDArray[np.int64]:
     """A hash of each row of some columns of integers. That of one column is one to one."""
     hashes = np.zeros(len(columns[0]), np.uint64)
     for column in columns:
-        hashes += column.astype(np.uint64)
-        for factor in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9):
-            hashes *= np.uint64(factor)
-            hashes ^= hashes >> np.uint64(29)
+        _stir_in(hashes, column.astype(np.uint64))
     return hashes.view(np.int64)
+
+
+@lean_kernel
+def _stir_in(hashes: NDArray[np.uint64], values: NDArray[np.uint64]) -> None:
+    for at in range(len(hashes)):
+        mixed = (hashes[at] + values[at]) * uint64(0x9E3779B97F4A7C15)
+        mixed = (mixed ^ mixed >> uint64(29)) * uint64(0xBF58476D1CE4E5B9)
+        hashes[at] = mixed ^ mixed >> uint64(29)
 
 
 def _empty_slots(capacity: int) -> _Slots:

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,13 +45,13 @@ class AgentSet:
     tuned_terms: int = 0
     initial_agents: list[int] = field(default_factory=list)
 
-    @property
+    @cached_property
     def tuning(self) -> Tuning:
         return Tuning(self.settings, self.tuned_posts, self.tuned_terms)
 
     @property
     def oldest_time(self) -> int | None:
-        return int(self.held.posts[self.start]["time"]) if self.start < self.end else None
+        return int(self.held.posts["time"][self.start]) if self.start < self.end else None
 
     @property
     def living(self) -> NDArray[np.int64]:
@@ -145,6 +146,7 @@ class AgentSet:
         self.tuned_posts = self.end - self.start
         self.tuned_terms = int(offsets[self.end] - offsets[self.start])
         self.arrivals = 0
+        del self.tuning
 
     def _rebuild(self, stale_from: int) -> Window:
         """Index the window afresh, which drops evicted posts, dead agents and rounding drift."""
@@ -183,7 +185,9 @@ class AgentSet:
     def _roomy_index(self, new_agents: int) -> Index:
         """The index, for a kernel that writes to it. Kernels check no bounds."""
         (terms, postings, agents, totals), offsets = self.index, self.held.bags.offsets
-        room = _POSTINGS_PER_ENTRY * (offsets[self.end] - offsets[self.start])
-        postings = grown(postings, room, totals[0]["postings"])
-        self.index = Index(terms, postings, grown(agents, totals[0]["agents"] + new_agents), totals)
+        room = _POSTINGS_PER_ENTRY * (offsets.item(self.end) - offsets.item(self.start))
+        rows = totals["agents"].item() + new_agents
+        if room > len(postings) or rows > len(agents):
+            postings = grown(postings, room, totals["postings"].item())
+            self.index = Index(terms, postings, grown(agents, rows), totals)
         return self.index

@@ -113,8 +113,8 @@ class Engine:
             agents.end -= unused
 
     def _next_due(self) -> int:
-        times = (self.exchange_due, self.eviction_due)
-        return min((time for time in times if time is not None), default=END)
+        exchange, eviction = self.exchange_due, self.eviction_due
+        return min(END if exchange is None else exchange, END if eviction is None else eviction)
 
     def _boundary(self, final: FinalRows, exchange: bool, closes: bool) -> None:
         """Evict, exchange, report the slot, fade. The end of a slot alone brings no fading."""

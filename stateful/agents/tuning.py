@@ -5,6 +5,7 @@ All but the longest window are counted in posts, so they fit any pace.
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -50,16 +51,16 @@ class Tuning:
     posts: int
     terms: int
 
-    @property
+    @cached_property
     def window(self) -> int:
         """No post stays longer than this."""
         return microseconds(self.settings.window or WINDOW_SLOTS * self.settings.timeslot)
 
-    @property
+    @cached_property
     def window_posts(self) -> int | None:
         return None if self.settings.window else WINDOW_POSTS
 
-    @property
+    @cached_property
     def exchange_posts(self) -> int:
         """How many posts arrive between exchanges, where no `comm_int` is set.
 
@@ -67,20 +68,20 @@ class Tuning:
         """
         return min(self._full_interval, max(FIRST_EXCHANGE_POSTS, self.posts))
 
-    @property
+    @cached_property
     def _full_interval(self) -> int:
         return max(WINDOW_POSTS, self.posts) // EXCHANGES_PER_WINDOW
 
-    @property
+    @cached_property
     def assignment(self) -> Rules:
         return self._rules(self.settings.assign_radius)
 
-    @property
+    @cached_property
     def outliers(self) -> Rules:
         threshold = self.settings.outlier_threshold
         return self.assignment if threshold is None else self._rules(threshold)
 
-    @property
+    @cached_property
     def merge_similarity(self) -> float | None:
         return None if self.settings.paper_method else MERGE_SIMILARITY
 
@@ -95,9 +96,15 @@ class Tuning:
         settings, span = self.settings, round(window_span / SECOND, 3)
         return {
             "window": settings.window or span,
-            "window_posts": self.posts,
             "comm_int": settings.comm_int or round(span / EXCHANGES_PER_WINDOW, 3),
-            "exchange_posts": None if settings.comm_int else self.exchange_posts,
+            **self._counted_in_posts,
+        }
+
+    @cached_property
+    def _counted_in_posts(self) -> dict[str, Any]:
+        return {
+            "window_posts": self.posts,
+            "exchange_posts": None if self.settings.comm_int else self.exchange_posts,
             "assign_radius": round(1 - self.assignment.least_similarity, 6),
             "outlier_threshold": round(1 - self.outliers.least_similarity, 6),
             "fading_rate": round(1 - self.weight_kept(self._full_interval), 6),

@@ -29,6 +29,7 @@ POST = np.dtype(
     ]
 )
 _SPARE_CHUNKS, _CHUNK_ROWS = 64, 1_000
+_SPARE_ROWS = 16  # so that a small array does not grow at every post
 
 
 @dataclass
@@ -96,7 +97,7 @@ def grown(array: NDArray[Any], length: int, used: int | None = None) -> NDArray[
     """The array if it is long enough, or else its first `used` items followed by zeros."""
     if len(array) >= length:
         return array
-    longer = np.zeros((length + length // 4, *array.shape[1:]), array.dtype)
+    longer = np.zeros((length + length // 4 + _SPARE_ROWS, *array.shape[1:]), array.dtype)
     kept = array[:used].view(np.uint8)
     longer.view(np.uint8)[: len(kept)] = kept
     return longer

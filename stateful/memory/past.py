@@ -33,5 +33,6 @@ class Past:
         roots = np.zeros(max(len(counts), len(self.roots)))
         roots[: len(self.roots)] = self.roots * (1 - weight)
         roots[roots * roots * (self.posts / PAST_SLOTS) < _FORGOTTEN_POSTS] = 0
-        roots[: len(counts)] += weight * np.sqrt(counts / posts)
+        used = np.flatnonzero(counts > 0)
+        roots[used] += weight * np.sqrt(counts[used] / posts)
         self.roots = roots

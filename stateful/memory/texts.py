@@ -48,5 +48,6 @@ class PostTexts:
         return rows if (np.diff(order) > 0).all() else rows.take(np.argsort(order))
 
     def keep(self, serials: NDArray[np.int64]) -> None:
-        kept = np.unique(serials)
+        ordered = np.sort(serials)  # several times as fast as np.unique
+        kept = ordered[np.diff(ordered, prepend=-1) > 0]
         self.rows, self.serials, self.size_after_sweep = self.of(kept), kept, len(kept)

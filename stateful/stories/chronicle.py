@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stateful.memory.held import POST, extended, joined
+from transforms.compiled import lean_kernel
 from transforms.numbering import Numbering, scrambled
 from transforms.output.merges import followed
 
@@ -66,9 +67,7 @@ class Chronicle:
         """Count lots of posts, in slots of a `span`. Return the new rows of the timeline."""
         posts = joined(parts, POST)
         rows, (topics, dates, slots, authors, absorbed) = self._rows_of(posts["topic"]), self.lives
-        np.add.at(topics["size"], rows, 1)
-        np.minimum.at(topics["first"], rows, posts["date"])
-        topics["updated"][rows] = now
+        _count_posts(topics, rows, posts, now)
 
         lots = np.repeat(np.arange(len(parts)), list(map(len, parts)))
         starts = posts["date"] // span * span
@@ -172,6 +171,16 @@ class Chronicle:
         for part in parts:
             part["row"] = moves[part["row"]]
         return Lives(topics, *parts)
+
+
+@lean_kernel
+def _count_posts(
+    topics: NDArray[np.void], rows: NDArray[np.int64], posts: NDArray[np.void], now: int
+) -> None:
+    for at in range(len(rows)):
+        topic = topics[rows[at]]
+        topic.size += 1
+        topic.first, topic.updated = min(topic.first, posts[at].date), now
 
 
 def _tidy(lives: Lives) -> Lives:

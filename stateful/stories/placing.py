@@ -140,7 +140,9 @@ def _best_story(
             continue
         likeness = _likeness(model, entries, row)
         merit *= likeness**4
-        is_better = merit > best_merit or (merit == best_merit and stories[row].id < stories[best].id)
+        is_better = merit > best_merit or (
+            merit == best_merit and stories[row].id < stories[best].id
+        )
         if is_better and likeness >= LEAST_LIKENESS:
             best, best_odds, best_merit = row, odds, merit
     return best, 1.0 if best == NO_STORY else 1 / (1 + needed / best_odds)
