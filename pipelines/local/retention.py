@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pipelines.local.identities import remember_parts
 from pipelines.local.part_dates import dates_of_part, posts_path
 from stateful.clock import Clock
 from stateful.dates import wall_time
@@ -54,7 +55,9 @@ def remove_posts(folder: str, part_dates: NDArray[np.int64], horizon: int) -> ND
     """Clear the closed parts of posts before a time. Return the dates that they then span."""
     part_dates, last = part_dates.copy(), len(part_dates) - 1
     firsts, ends = part_dates.T
-    for part in np.flatnonzero((firsts < horizon) & (firsts < ends)).tolist():
+    old = np.flatnonzero((firsts < horizon) & (firsts < ends)).tolist()
+    remember_parts(folder, old)
+    for part in old:
         if ends[part] > horizon or part == last:  # a dataset always has a file
             with suppress(FileNotFoundError):
                 rows = read_part(posts_path(folder, part))

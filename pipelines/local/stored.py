@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -13,10 +12,15 @@ from numpy.typing import NDArray
 
 from pipelines.local.checkpoint import Checkpoint
 from pipelines.local.growing import FinalExtent
+from pipelines.local.identities import (
+    identities,
+    identities_in_part,
+    read_remembered,
+    remembered_parts,
+)
 from pipelines.local.part_dates import dates_of_part, dates_of_parts
 from pipelines.local.retention import Retention
 from stateful import snapshot
-from stateful.memory.repeats import post_hashes
 from stateful.partitions import Partition
 from stateful.spans import no_spans
 from transforms.numbering import scrambled
@@ -34,7 +38,7 @@ class StoredRecords:
     """Reads only the parts of assignments/ whose dates may match, and keeps only those last read.
 
     `saved` gives the last checkpoint, and `states` are the snapshots that the run began from.
-    A post from a time that --retain has cleared counts as stored.
+    A post that --retain has removed counts as stored.
     """
 
     folder: RunFolder
@@ -46,15 +50,13 @@ class StoredRecords:
 
     def has_posts(self, rows: pa.Table, *, counting: bool = False) -> NDArray[np.bool_]:
         """When `counting`, a post that is stored once stands for only one of the rows."""
-        parts = self._parts_with(np.sort(times_of(rows)))
-        self._hashes = {part: self._read(part) for part in parts}
-        hashes, copies = _identities(rows), np.zeros(len(rows), np.int64)
+        self._look_up(np.sort(times_of(rows)))
+        hashes, copies = identities(rows), np.zeros(len(rows), np.int64)
         # Format 1 stored no authors.
-        nameless = _identities(rows.select(["id", "text", "created_at"]))
+        nameless = identities(rows.select(["id", "text", "created_at"]))
         for stored in (self._unwritten, *self._hashes.values()):
             copies += np.maximum(_copies(stored, hashes), _copies(stored, nameless))
-        is_stored = copies > (_earlier_copies(hashes) if counting else 0)
-        return is_stored | self.retention.has_expired(times_of(rows))
+        return copies > (_earlier_copies(hashes) if counting else 0)
 
     def has_rejected(self, rejected: pa.Table) -> NDArray[np.bool_]:
         return _copies(self._rejected, _rejected_hashes(rejected)) > 0
@@ -65,7 +67,7 @@ class StoredRecords:
         tables = [batch.rows for state in states for batch in state.waiting.batches]
         tables += filter(None, (state.detector.unwritten for state in states))
         self.states = {}
-        return np.sort(np.concatenate([_NOTHING, *map(_identities, tables)]))
+        return np.sort(np.concatenate([_NOTHING, *map(identities, tables)]))
 
     @cached_property
     def _rejected(self) -> NDArray[np.int64]:
@@ -96,20 +98,17 @@ class StoredRecords:
             parts.append((last, rows))
         return parts
 
-    def _read(self, part: _Part) -> NDArray[np.int64]:
-        if part in self._hashes:
-            return self._hashes[part]
-        with suppress(FileNotFoundError):
-            path = self._path("assignments", part[0])
-            rows = read_part(path, ["id", "text", "created_at", "author"])[: part[1]]
-            return np.sort(_identities(rows))
-        return _NOTHING
-
-
-def _identities(rows: pa.Table) -> NDArray[np.int64]:
-    """An id that was made for a post starts with its input's name, which may since have changed."""
-    ids = pc.replace_substring_regex(rows["id"], "^.*:", "")
-    return post_hashes(rows.set_column(rows.column_names.index("id"), "id", ids)).whole
+    def _look_up(self, dates: NDArray[np.int64]) -> None:
+        """Have the hashes of all parts that may hold posts of some sorted dates."""
+        folder, before = self.folder.path, self._hashes
+        self._hashes = {
+            part: before[part] if part in before else identities_in_part(folder, *part)
+            for part in self._parts_with(dates)
+        }
+        # Second, since another thread may be removing posts, and it remembers them first.
+        if self.retention.has_expired(dates).any():
+            for number, path in remembered_parts(folder, dates).items():
+                self._hashes[number, None] = read_remembered(path)
 
 
 def _rejected_hashes(rejected: pa.Table) -> NDArray[np.int64]:

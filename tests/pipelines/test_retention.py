@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from pipelines.local import growing, ledger
-from tests.pipelines.streaming import POSTS, command, output, piped, run, write
+from tests.pipelines.streaming import POSTS, command, manifest, output, piped, run, write
 
 START = datetime(2024, 5, 1, tzinfo=UTC)
 DAILY = [  # 100 a day
@@ -46,6 +46,19 @@ def test_removed_posts_are_not_read_again(source, whole, tmp_path):
             with piped(folder, *flags) as send:
                 send(posts)
     assert_keeps_two_days(output(folder), whole)
+
+
+@pytest.mark.parametrize("source", ["file", "pipe"])
+def test_new_posts_of_a_cleared_slot_are_counted(source, tmp_path):
+    folder = tmp_path / "out"
+    run(write(tmp_path / "a.jsonl", DAILY[:50] + DAILY[55:]), folder, *SLOT, "--retain", "2d")
+    if source == "file":
+        run(write(tmp_path / "b.jsonl", DAILY[40:60]), folder, "--resume")
+    else:
+        with piped(folder, "--resume") as send:
+            send(DAILY[40:60])
+    counts = manifest(folder)["counts"]
+    assert (counts["clustered"] + counts["empty"], counts["duplicate"]) == (1_000, 15)
 
 
 def test_a_crash_before_the_removal_is_made_good(whole, tmp_path, monkeypatch):
