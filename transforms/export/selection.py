@@ -13,10 +13,11 @@ from transforms.feedback import log
 from transforms.output.datasets import part_paths, read_dataset, read_parts
 from transforms.output.manifest import Manifest
 from transforms.output.merges import summed_timeline, with_final_ids
+from transforms.output.schemas import EXPORTED_LABEL
 
 POSTS = "assignments"
 _FIRST_COLUMNS = ["id", "created_at", "author", "text", "link", "slot_start", "time", "topic_id"]
-_FIRST_COLUMNS += ["rank", "topic_label", "label", "headline"]
+_FIRST_COLUMNS += ["rank", EXPORTED_LABEL, "label", "headline"]
 _INNER_COLUMNS = ("agent_id", "terms")
 _TIMES = ("created_at", "slot_start", "time")
 _ORDERS = {"stories": [("score", "descending"), ("topic_id", "ascending")]}
@@ -147,9 +148,9 @@ def _arranged(rows: pa.Table, labels: pa.Table | None, manifest: Manifest) -> pa
     names = rows.column_names
     kept = names[names.index("link") + 1 :] if "reason" in names and "link" in names else []
     unused = [*_INNER_COLUMNS, *kept] + ["key"] * (not manifest.settings.get("key_field"))
-    if labels is not None and "topic_label" not in names:
+    if labels is not None:
         places = pc.index_in(rows["topic_id"], labels["topic_id"].combine_chunks())
-        rows = rows.append_column("topic_label", labels["label"].take(places))
+        rows = rows.append_column(EXPORTED_LABEL, labels["label"].take(places))
     own = [name for name in rows.column_names if name not in unused]
     own.sort(key=lambda name: (name == "reason", [*_FIRST_COLUMNS, name].index(name)))
     return rows.select([*own, *kept])

@@ -96,6 +96,9 @@ def further_fields(keep: Iterable[str]) -> list[str]:
     return [name for name in fields if name not in ("id", "text", *CARRIED)]
 
 
+EXPORTED_LABEL = "topic_label"  # the column that an export adds to posts
+
+
 def kept_columns(fields: Iterable[str], beside: pa.Schema) -> dict[str, str]:
     """The column for each kept field: its own name, or `input_NAME` if `beside` has that.
 
@@ -104,7 +107,7 @@ def kept_columns(fields: Iterable[str], beside: pa.Schema) -> dict[str, str]:
     >>> kept_columns(["year", "Score"], ASSIGNMENTS)
     {'year': 'year', 'Score': 'input_Score'}
     """
-    taken, columns = {*beside.names, *CARRIED, TERMS.name}, {}
+    taken, columns = {*beside.names, *CARRIED, TERMS.name, EXPORTED_LABEL}, {}
     for field in dict.fromkeys(fields):
         column = field
         while column.casefold() in taken:

@@ -132,6 +132,14 @@ def test_documents_come_with_their_label_and_kept_columns(tmp_path):
     assert columns["topic_label"][0].value == result.topics["label"][1].as_py()
 
 
+def test_a_kept_label_of_an_earlier_export_does_not_hide_the_new_one(tmp_path):
+    table = {"text": ["river flood"] * 3 + ["cup final"] * 2, "topic_label": ["old"] * 5}
+    result = topictide.mfw(table, topics=2, keep="topic_label")
+    row = csv_rows(result, tmp_path, topic=0)[0]
+    assert row["topic_label"] == result.topics["label"][0].as_py()
+    assert row["input_topic_label"] == "old"
+
+
 def test_past_a_sheets_limits_it_says_so(run, tmp_path, monkeypatch, caplog):
     for module in (csv_file, xlsx_file):
         monkeypatch.setattr(module, "SHEET_ROWS", 7)
