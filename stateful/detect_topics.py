@@ -22,7 +22,7 @@ from stateful.partitions import partition_posts
 from stateful.plan import Plan
 from stateful.posts import Posts
 from stateful.rows import DATASETS
-from stateful.settings import ALERT_POSTS, MILLISECOND, Settings, microseconds
+from stateful.settings import ALERT_POSTS, MILLISECOND, Settings, as_watches, microseconds
 from transforms.output.schemas import STREAM_ASSIGNMENTS, further_fields, kept_columns
 from transforms.sources import times_of
 from transforms.text import TextOptions
@@ -109,7 +109,7 @@ class DetectTopics(beam.PTransform):
         stopwords: Iterable[str] = (),
         arabic_stemmer: str = TextOptions.arabic_stemmer,
         with_terms: bool = False,
-        watch: Mapping[str, str] | None = None,
+        watch: Mapping[str, str | Iterable[str]] | None = None,
         alert_posts: int = ALERT_POSTS,
         **settings: Any,
     ) -> None:
@@ -119,7 +119,7 @@ class DetectTopics(beam.PTransform):
             language, frozenset(stopwords), arabic_stemmer=arabic_stemmer, **method.text_settings
         )
         kept = kept_columns(further_fields(keep), STREAM_ASSIGNMENTS)
-        alerts = tuple((watch or {}).items()), alert_posts
+        alerts = as_watches(watch), alert_posts
         columns = with_terms, tuple(kept.values())
         self._plan = Plan(method, text, key_field, reset_every, *columns, *alerts)
         texts = text_field.split(",") if isinstance(text_field, str) else list(text_field)

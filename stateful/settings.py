@@ -1,5 +1,6 @@
 """What a user can set about topic detection, and the paper's two sets of values."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -110,6 +111,18 @@ class Settings:
         if name not in PRESETS:
             raise UserError(f"There is no preset {name}. Choose {' or '.join(PRESETS)}.")
         return cls(**{**PRESETS[name], "paper_method": True, **explicit})
+
+
+def as_watches(given: Mapping[str, str | Iterable[str]] | None) -> tuple[tuple[str, str], ...]:
+    """A list of alternatives is the same as one string with commas.
+
+    >>> as_watches({"masks": ["mask", "face covering"], "5G": "5g"})
+    (('masks', 'mask, face covering'), ('5G', '5g'))
+    """
+    return tuple(
+        (name, words if isinstance(words, str) else ", ".join(words))
+        for name, words in (given or {}).items()
+    )
 
 
 def microseconds(seconds: float) -> int:

@@ -14,6 +14,7 @@ import pipelines.lda
 import pipelines.mfw
 import pipelines.stream
 from pipelines.monitoring.news import News
+from stateful.settings import as_watches
 from topictide.calls import call
 from topictide.results import CorpusResult, StreamResult
 from topictide.tables import Data, Location
@@ -82,10 +83,7 @@ def stream(
     options = dict(locals())
     del options["data"], options["stop"], options["on_topics"], options["on_alerts"]
     options |= {name: _written(options[name]) for name in _DURATIONS}
-    options["watch"] = [
-        f"{name}={words if isinstance(words, str) else ', '.join(words)}"
-        for name, words in (watch or {}).items()
-    ] or None
+    options["watch"] = [f"{name}={words}" for name, words in as_watches(watch)] or None
     run = partial(pipelines.stream.run, stop=stop, listener=partial(_tell, on_alerts, on_topics))
     return call(pipelines.stream.build_parser(), run, data, options, StreamResult)
 

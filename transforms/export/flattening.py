@@ -22,6 +22,9 @@ def flattened(table: pa.Table) -> pa.Table:
     for name, column in zip(table.column_names, table.columns, strict=True):
         if name == "examples" and pa.types.is_list(column.type):
             columns |= _examples(table)
+        elif name == "wordsets" and pa.types.is_list(column.type):
+            sets = [[" ".join(it["words"]) for it in row] for row in column.to_pylist()]
+            columns[name] = pa.array(map(", ".join, sets), pa.string())
         elif not pa.types.is_list(column.type):
             columns[name] = column
         elif not pa.types.is_struct(column.type.value_type):

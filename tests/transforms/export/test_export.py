@@ -9,6 +9,7 @@ import topictide
 from pipelines import export
 from tests.transforms.report.runs import at, stream_run, topic_row, write_posts, write_rows
 from transforms.export import csv_file, xlsx_file
+from transforms.export.flattening import flattened
 from transforms.output.schemas import WATCHES
 
 FORMULAS = ["=1+1 flood", "+44 flood", "-2 floods", "@SUM(A1) flooded", "\t=cmd flood"]
@@ -138,6 +139,12 @@ def test_a_kept_label_of_an_earlier_export_does_not_hide_the_new_one(tmp_path):
     row = csv_rows(result, tmp_path, topic=0)[0]
     assert row["topic_label"] == result.topics["label"][0].as_py()
     assert row["input_topic_label"] == "old"
+
+
+def test_a_subtopics_wordsets_share_one_cell():
+    wordsets = [{"words": ["mill", "fire"], "support": 9}, {"words": ["smoke"], "support": 4}]
+    rows = flattened(pa.table({"wordsets": [wordsets, []]}))
+    assert rows["wordsets"].to_pylist() == ["mill fire, smoke", ""]
 
 
 def test_past_a_sheets_limits_it_says_so(run, tmp_path, monkeypatch, caplog):
