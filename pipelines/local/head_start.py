@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Event
 from typing import TYPE_CHECKING
@@ -24,24 +24,28 @@ if TYPE_CHECKING:
 _WAITING_SHARDS = 8  # about what is read while the kernels load
 
 # By scratch folder, because Beam copies whatever a step refers to.
-_started: dict[str, Future[list[Shard]]] = {}
+_started: dict[str, tuple[Future[list[Shard]], Event]] = {}
 
 
 @contextmanager
 def head_start(job: CorpusJob, method: Method) -> Iterator[None]:
     """Start on a local job's documents. When the block ends, no thread is still writing."""
-    stop = Event()
-    with ThreadPoolExecutor(2, "reader") as threads:
+    if not job.runner.is_local:
+        yield
+        return
+    text, graph_waits = _text_options(job, method), Event()
+    with ThreadPoolExecutor(1, "reader") as reader, ThreadPoolExecutor(core_count()) as pool:
         try:
-            if job.runner.is_local:
-                text = _text_options(job, method)
-                _started[job.scratch] = threads.submit(_stage, job, method, text, stop)
-                # Loading kernels and importing Beam both hold the GIL. With the kernels first,
-                # the other cores can tokenize for the whole of the import.
-                threads.submit(tokenize, pa.array(["word"]), text).result()
+            kernels = pool.submit(tokenize, pa.array(["word"]), text)
+            pool.submit(graph_waits.wait)  # until then, one core is left to Beam
+            _started[job.scratch] = reader.submit(_stage, job, method, text, pool), graph_waits
+            # Loading kernels and importing Beam both hold the GIL. With the kernels first, the
+            # other cores can tokenize for the whole of the import.
+            kernels.result()
             yield
         finally:
-            stop.set()
+            pool.shutdown(wait=False, cancel_futures=True)  # which ends the reader too
+            graph_waits.set()
             _started.pop(job.scratch, None)
 
 
@@ -53,7 +57,9 @@ def staged_documents(job: CorpusJob) -> "beam.PTransform":
 
 
 def _finished(_: bytes, scratch: str) -> list[Shard]:
-    return _started[scratch].result()
+    shards, graph_waits = _started[scratch]
+    graph_waits.set()
+    return shards.result()
 
 
 def _text_options(job: CorpusJob, method: Method) -> TextOptions:
@@ -62,16 +68,13 @@ def _text_options(job: CorpusJob, method: Method) -> TextOptions:
     return load_model(str(job.saved_model), method).text
 
 
-def _stage(job: CorpusJob, method: Method, text: TextOptions, stop: Event) -> list[Shard]:
+def _stage(job: CorpusJob, method: Method, text: TextOptions, pool: Executor) -> list[Shard]:
     kept = kept_columns(further_fields(job.reading.kept.values()), method.assignment_schema)
     tables = (table for split in job.splits for table in job.reader.tables(split))
     shards: list[Shard] = []
     working: deque[Future[Shard]] = deque()
-    with ThreadPoolExecutor(core_count()) as pool:
-        for rows, position in (piece for table in tables for piece in shard_pieces(table, kept)):
-            if stop.is_set():
-                break
-            working.append(pool.submit(write_shard, rows, position, text, job.scratch))
-            if len(working) > core_count() + _WAITING_SHARDS:
-                shards.append(working.popleft().result())
+    for rows, position in (piece for table in tables for piece in shard_pieces(table, kept)):
+        working.append(pool.submit(write_shard, rows, position, text, job.scratch))
+        if len(working) > core_count() + _WAITING_SHARDS:
+            shards.append(working.popleft().result())
     return [*shards, *(future.result() for future in working)]

@@ -1,5 +1,6 @@
 """The Beam step that writes what was found in a corpus to a run's folder."""
 
+from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import apache_beam as beam
@@ -9,6 +10,8 @@ from transforms.corpus.beam import DATASET, DESCRIBED, Found
 from transforms.corpus.plan import write_summary
 from transforms.corpus.shards import POSITION
 from transforms.output.datasets import write_part
+
+_WRITERS = 2  # long texts take longer to compress than to assign
 
 
 class WriteFound(beam.PTransform):
@@ -28,31 +31,29 @@ class WriteFound(beam.PTransform):
 
 
 class _WriteAssignments(beam.DoFn):
-    """A thread compresses and writes each table while the step before this one makes the next."""
+    """Threads compress and write the tables while the step before this one makes the next."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
 
     def start_bundle(self) -> None:
-        self._thread = ThreadPoolExecutor(1)
-        self._writing: Future[None] | None = None
+        self._threads = ThreadPoolExecutor(_WRITERS)
+        self._writing: deque[Future[None]] = deque()
 
     def process(self, table: pa.Table) -> None:
-        self._wait()
-        self._writing = self._thread.submit(write_table, table, self._folder, "assignments")
+        if len(self._writing) == _WRITERS:
+            self._writing.popleft().result()
+        self._writing.append(self._threads.submit(write_table, table, self._folder, "assignments"))
 
     def finish_bundle(self) -> None:
-        with self._thread:
-            self._wait()
+        with self._threads:
+            while self._writing:
+                self._writing.popleft().result()
 
     def teardown(self) -> None:
-        """After a failure, the thread may not still be writing while the run's folder is tidied."""
-        if thread := getattr(self, "_thread", None):
-            thread.shutdown()
-
-    def _wait(self) -> None:
-        if self._writing:
-            self._writing.result()
+        """After a failure, no thread may still be writing while the run's folder is tidied."""
+        if threads := getattr(self, "_threads", None):
+            threads.shutdown()
 
 
 def _write_described(table: pa.Table, folder: str) -> None:
