@@ -42,7 +42,8 @@ class Shard:
 
 def write_shard(rows: pa.Table, position: str, options: TextOptions, scratch: str) -> Shard:
     """Tokenize and store a batch. A retry writes under a new name, and only one handle survives."""
-    columns = {name: rows[name].combine_chunks() for name in rows.column_names}
+    rows = rows.combine_chunks()  # unlike a column, a table leaves a single chunk uncopied
+    columns = {name: rows[name].chunk(0) for name in rows.column_names}
     ids, texts = columns["id"], columns["text"]
     tokens = tokenize(texts, options)
     path = files.join(scratch, uuid.uuid4().hex)
