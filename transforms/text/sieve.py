@@ -15,7 +15,6 @@ WORD = np.dtype(
         ("language", np.uint8),  # what it is read as unless its text shows another language
         ("script", np.uint8),  # the first language of its script
         ("is_foreign", np.bool_),  # whether it votes, but not for `language`
-        ("is_english", np.bool_),  # whether it is a very common English word, and has no vote
     ],
     align=True,
 )
@@ -53,8 +52,6 @@ def sift(texts: Rows, spellings: Rows, words: NDArray, ballot: Ballot, kept: Row
 
     In each script the language with most votes wins, and the earlier one on a tie. A word of one
     language alone has two votes, and two such words bring in that language's stop words as well.
-    A lone foreign stop word may be an acronym, as in FA Cup, so two or more common English words
-    vote against it.
     """
     out, (scripts, votes, winners, read_as) = kept.items, ballot
     size = int64(0)
@@ -71,12 +68,7 @@ def sift(texts: Rows, spellings: Rows, words: NDArray, ballot: Ballot, kept: Row
         if has_foreign:
             for language in range(len(votes)):
                 votes[language] = 0
-            english, foreign, is_lone = 0, -1, True
             for at in range(start, end):
-                english += words[out[at]].is_english
-                if words[out[at]].is_foreign:
-                    is_lone &= foreign < 0 or foreign == out[at]
-                    foreign = out[at]
                 mask, language = words[out[at]].votes, 0
                 weight = 1
                 if mask & (mask - 1) == 0:
@@ -84,7 +76,6 @@ def sift(texts: Rows, spellings: Rows, words: NDArray, ballot: Ballot, kept: Row
                 while mask:
                     votes[language] += weight * (mask & 1)
                     mask, language = mask >> 1, language + 1
-            votes[0] += english if is_lone and english > 1 else 0
             for language in range(len(votes)):
                 script = scripts[language]
                 if language == script or votes[language] > votes[winners[script]]:

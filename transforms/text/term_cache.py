@@ -11,14 +11,12 @@ from transforms.numbering import Numbering
 from transforms.strings import hash_strings
 from transforms.text.cleaning import RawWords, clean
 from transforms.text.languages import CODES, SCRIPT_OF, plain_forms, stop_words, usual_languages
-from transforms.text.lexicon import common_words
 from transforms.text.options import TextOptions
 from transforms.text.sieve import WORD, Ballot, Rows, look_up, renumber, sift
 from transforms.text.spelling import LONGEST_WORD, replaced, spell
 from transforms.text.stemming import terms_of
 
 _EVERY_LANGUAGE = -1
-_ENGLISH_WORDS = 3_000  # further down, the list has many names
 _SHORTEST_WORD = np.array([1 if code in ("zh", "ko") else 2 for code in CODES])
 
 
@@ -124,8 +122,6 @@ def _traits(plain: pa.Array, options: TextOptions) -> NDArray:
     is_listed = listed.has(hashes)
     places = listed.number(hashes[is_listed])[0]
     traits["stops"][is_listed], traits["votes"][is_listed] = masks[:, places]
-    if options.rules > 1:
-        traits["is_english"] = _english_words().has(hashes) & ~is_listed
     if code is not None:
         given = CODES.index(code)
         in_script = traits["script"] == SCRIPT_OF[given]
@@ -144,12 +140,6 @@ def _stop_list(rules: int) -> tuple[Numbering, NDArray[np.int64]]:
     stops, votes = stop_words(rules)
     masks = [list(stops.values()), [votes.get(word, 0) for word in stops]]
     return Numbering(hash_strings(pa.array(list(stops)))), np.array(masks)
-
-
-@cache
-def _english_words() -> Numbering:
-    words = sorted(word for word in common_words(_ENGLISH_WORDS) if len(word) > 2)
-    return Numbering(hash_strings(pa.array(words)))
 
 
 @lru_cache(maxsize=128)

@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from transforms.text import characters as kinds
 from transforms.text.languages import CODES, SCRIPT_OF, plain_forms, stop_words, usual_languages
-from transforms.text.lexicon import common_words
 from transforms.text.options import RULES
 from transforms.text.spelling import LONGEST_WORD, spell
 from transforms.text.stemming import terms_of
@@ -153,16 +152,12 @@ def tokens(text, options):
     forms, tally, own_words = plain_forms(words), Counter(), Counter()
     scripts = usual_languages(forms).tolist()
     voters = [[n for n in range(len(CODES)) if votes.get(form, 0) >> n & 1] for form in forms]
-    ballots = zip(words, voters, scripts, strict=True)
-    if foreign := {word for word, voted, script in ballots if voted and script not in voted}:
+    if any(voted and script not in voted for voted, script in zip(voters, scripts, strict=True)):
         for voted in voters:
             tally.update(voted)
             if len(voted) == 1:
                 tally.update(voted)
                 own_words.update(voted)
-    english = [f for f in forms if f in common_words(3_000) and f not in stops and len(f) > 2]
-    if len(foreign) == 1 and len(english) > 1:
-        tally[0] += len(english)
     mixed_in = [language for language, count in own_words.items() if count >= 2]
     found = []
     for word, form, script in zip(words, forms, scripts, strict=True):

@@ -80,13 +80,11 @@ def test_a_given_language_stems_all_its_words():
     assert terms("casa", language="it") == terms("case", language="it")
 
 
-@pytest.mark.parametrize("text", ["Drogba goal #FACupFinal", "Drogba goal #FACup #FACupFinal"])
-def test_an_acronym_does_not_make_an_english_text_foreign(text):
-    assert terms(text) == terms(f"and the {text} is")
-    assert words(text).startswith("drogba goal fa cup")
+def test_an_english_text_taken_for_italian_keeps_its_terms():
+    assert terms("Whistle gone, Chelsea win #FACup") == terms("Whistle gone, Chelsea win cup")
 
 
-def test_the_first_edition_keeps_its_languages_and_stems():
+def test_the_first_edition_keeps_its_stems():
     assert terms("Chelsea #FACupFinal", rules=1) == ["chels", "cup", "final"]
 
 
