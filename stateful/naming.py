@@ -20,7 +20,7 @@ def unnamed(schema: pa.Schema) -> pa.Schema:
 
 def named(tables: list[pa.Table], options: TextOptions) -> list[pa.Table]:
     """Finish the rows of one dataset, as one table if they are drafts."""
-    if not tables or "label" not in tables[0].column_names:
+    if not tables or pa.field("label", STRINGS) not in tables[0].schema:  # it may be a kept field
         return tables
     rows = pa.concat_tables(tables)
     words, texts = (rows[name].combine_chunks() for name in _NAMES)

@@ -72,7 +72,7 @@ class WaitingRoom:
 def _in_order(posts: Posts) -> Posts:
     """Those that came behind the watermark stay as they came, so batches cannot show."""
     places, turns = np.arange(len(posts)), posts.turns
-    order = in_post_order(posts.rows.append_column("place", [places]))["place"].to_numpy()
+    order = in_post_order(posts.rows.append_column("place", [places])).columns[-1].to_numpy()
     is_timely = turns % 2 == 1
     if not is_timely.all():
         order = np.concatenate([places[~is_timely], order[is_timely[order]]])

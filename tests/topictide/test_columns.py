@@ -44,6 +44,13 @@ def test_a_duplicate_has_the_same_author(run):
     assert run([*rows, ROWS[1]], topics=2, **NAMED).counts["duplicate"] == 1
 
 
+@pytest.mark.parametrize("name", ["label", "place"])
+def test_a_kept_field_may_have_a_name_that_the_stream_uses_inside(name):
+    rows = [row | {name: "kept"} for row in ROWS]
+    found = topictide.stream(rows, text_field="head", keep=name).assignments
+    assert found[name].to_pylist() == ["kept"] * len(ROWS)
+
+
 def test_detect_topics_carries_columns():
     with Runner([]).pipeline() as pipeline:
         stamp = beam.Map(lambda row: TimestampedValue(row, row["created_at"]))
