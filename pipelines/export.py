@@ -8,10 +8,9 @@ from pathlib import PurePosixPath
 
 from pipelines.cli import terminal
 from pipelines.cli.command import run_command
-from pipelines.cli.options import Parser, utc_time, whole_number
+from pipelines.cli.options import Parser, whole_number
+from pipelines.cli.views import SCOPE_OPTIONS, add_scope_options, refuse_mistakes
 from transforms.errors import UserError
-
-_STREAM_OPTIONS = ("key", "since", "until")
 
 
 def build_parser() -> Parser:
@@ -26,16 +25,12 @@ def build_parser() -> Parser:
     add("--match", metavar="WORDS", help="the posts that have all these words, in any form")
     add("--table", metavar="NAME", help="posts, or another dataset of the run, such as timeline")
 
-    add = parser.add_argument_group("stream runs (a time without a zone is UTC)").add_argument
-    add("--key", metavar="VALUE", help="only this value of the run's --key-field")
-    add("--since", type=utc_time, metavar="TIME", help="only from this time on")
-    add("--until", type=utc_time, metavar="TIME", help="only before this time")
+    add_scope_options(parser)
     return parser
 
 
 def run(options: argparse.Namespace) -> int:
     """Write the file, and return its number of rows."""
-    from transforms import files
     from transforms.export.flattening import flattened
     from transforms.export.selection import POSTS, Selection, dataset_of, selected_rows
     from transforms.output.manifest import read_manifest
@@ -45,11 +40,7 @@ def run(options: argparse.Namespace) -> int:
     if kind not in (".csv", ".xlsx"):
         raise UserError(f"Cannot tell the format of {path}. End --output with .csv or .xlsx.")
     manifest = read_manifest(folder)
-    for name in _STREAM_OPTIONS:
-        if manifest.pipeline != "stream" and getattr(options, name) is not None:
-            raise UserError(f"--{name} is for a stream run, not {manifest.pipeline}. Leave it out.")
-    if files.exists(path) and not options.overwrite:
-        raise UserError(f"{path} exists. Give another --output, or add --overwrite.")
+    refuse_mistakes(options, manifest.pipeline, SCOPE_OPTIONS)
 
     narrowing = (options.topic, options.match, options.key, options.since, options.until)
     selection = Selection(options.table, *narrowing)
@@ -73,7 +64,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _described(options: argparse.Namespace) -> str:
-    given = ((name, getattr(options, name)) for name in ("topic", "match", *_STREAM_OPTIONS))
+    given = ((name, getattr(options, name)) for name in ("topic", "match", *SCOPE_OPTIONS))
     return " and ".join(f"--{name} {value}" for name, value in given if value is not None)
 
 

@@ -7,9 +7,7 @@ from collections.abc import Sequence
 from pipelines.cli import terminal
 from pipelines.cli.command import run_command
 from pipelines.cli.options import Parser, utc_time
-from transforms.errors import UserError
-
-_STREAM_OPTIONS = ("map", "key", "since", "until")
+from pipelines.cli.views import SCOPE_OPTIONS, add_scope_options, refuse_mistakes
 
 
 def build_parser() -> Parser:
@@ -18,8 +16,7 @@ def build_parser() -> Parser:
     parser.add_argument("--output", metavar="FILE", help="(default: report.html in that folder)")
     parser.add_argument("--overwrite", action="store_true", help="replace that file if it exists")
 
-    add = parser.add_argument_group("stream runs (a time without a zone is UTC)").add_argument
-    add(
+    add_scope_options(parser)(
         "--map",
         type=utc_time,
         nargs="?",
@@ -27,9 +24,6 @@ def build_parser() -> Parser:
         metavar="TIME",
         help="add a t-SNE map of the slot at this time (default: that of the strongest burst)",
     )
-    add("--key", metavar="VALUE", help="show only this value of the run's --key-field")
-    add("--since", type=utc_time, metavar="TIME", help="show only the slots from this time on")
-    add("--until", type=utc_time, metavar="TIME", help="show only the slots before this time")
     return parser
 
 
@@ -42,12 +36,7 @@ def run(options: argparse.Namespace) -> str:
     from transforms.report.stream.rows import Scope
 
     folder = options.folder
-    manifest = read_manifest(folder)
-    for name in _STREAM_OPTIONS:
-        if manifest.pipeline != "stream" and getattr(options, name) is not None:
-            raise UserError(f"--{name} is for a stream run, not {manifest.pipeline}. Leave it out.")
-    if options.output and files.exists(options.output) and not options.overwrite:
-        raise UserError(f"{options.output} exists. Give another --output, or add --overwrite.")
+    refuse_mistakes(options, read_manifest(folder).pipeline, ("map", *SCOPE_OPTIONS))
     scope = Scope(options.key, options.since, options.until)
     path = options.output or files.join(folder, REPORT)
     files.write_atomically(path, render_report(folder, scope, options.map))

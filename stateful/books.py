@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stateful.agents.agent_set import AgentSet
-from stateful.counting import SettledBags
 from stateful.memory import past as pasts
+from stateful.memory.arrays import joined
 from stateful.memory.bags import Groups, group_by_id
-from stateful.memory.held import POST, joined
+from stateful.memory.held import POST
 from stateful.memory.past import Past
 from stateful.memory.vocabulary import Vocabulary
 from stateful.ranking import slots
@@ -17,6 +17,7 @@ from stateful.ranking.describing import RankedTopics, has_just_begun, quote, tre
 from stateful.ranking.scores import rank_by_burst, rank_by_size
 from stateful.ranking.slots import Slot
 from stateful.ranking.votes import Votes, count_votes
+from stateful.results.counting import SettledBags
 from stateful.settings import ALERT_POSTS, microseconds, next_boundary
 from stateful.stories.alerts import LEAST_VOICES, MOST_POSTS, Alert, described, latest
 from stateful.stories.chronicle import Chronicle, Lives

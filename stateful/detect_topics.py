@@ -13,28 +13,20 @@ from apache_beam.typehints.decorators import IOTypeHints
 from apache_beam.utils.timestamp import Timestamp
 from numpy.typing import NDArray
 
-from stateful.dates import believable, bulk_of
 from stateful.dofn import DetectInPartitions, addressed
 from stateful.elements import Delivery, PartitionOutput
 from stateful.messages import GatherPosts
-from stateful.naming import named
 from stateful.partitions import partition_posts
 from stateful.plan import Plan
 from stateful.posts import Posts
-from stateful.rows import DATASETS
+from stateful.results.naming import named
+from stateful.results.rows import DATASETS
 from stateful.settings import ALERT_POSTS, MILLISECOND, Settings, as_watches, microseconds
-from transforms.output.schemas import STREAM_ASSIGNMENTS, further_fields, kept_columns
+from stateful.timing.dates import believable, bulk_of
+from transforms.output.schemas import STREAM_ASSIGNMENTS, TIME_COLUMNS, further_fields, kept_columns
 from transforms.sources import times_of
 from transforms.text import TextOptions
 from transforms.text.beam import CleanTexts, SplitHashtags, Tokenize, Tokenized
-
-_TIME_COLUMNS = {
-    "assignments": "created_at",
-    "merges": "time",
-    "stories": "ended",
-    "alerts": "time",
-}
-_TIME_COLUMNS |= dict.fromkeys(["topics", "timeline", "slots", "words", "watches"], "slot_start")
 
 
 class Detected(NamedTuple):
@@ -210,7 +202,7 @@ def _by_slot(output: PartitionOutput, dataset: str, plan: Plan) -> Iterator[Time
     if not (table := output.rows.tables.get(dataset)):
         return
     (table,), span = named([table], plan.text), microseconds(plan.settings.timeslot)
-    slots = table[_TIME_COLUMNS[dataset]].to_numpy().view(np.int64) // span
+    slots = table[TIME_COLUMNS[dataset]].to_numpy().view(np.int64) // span
     order = np.argsort(slots, kind="stable")
     table = table.combine_chunks()
     for rows in np.split(order, np.flatnonzero(np.diff(slots[order])) + 1):

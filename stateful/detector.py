@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 from stateful.agents.agent_set import AgentSet
 from stateful.agents.engine import Engine
 from stateful.books import Books, FinalRows
-from stateful.counting import SlotCounts, none_left_out, with_left_out
+from stateful.memory.arrays import joined, stacked
 from stateful.memory.bags import make_bags
-from stateful.memory.held import POST, joined, stacked
+from stateful.memory.held import POST
 from stateful.memory.repeats import Repeats
 from stateful.memory.texts import PostTexts
 from stateful.plan import Plan
 from stateful.posts import BEGINNING, SEEN_BEFORE, Posts
-from stateful.rows import (
+from stateful.results.counting import SlotCounts, none_left_out, with_left_out
+from stateful.results.rows import (
     CLUSTERED,
     DUPLICATE,
     EMPTY,
@@ -25,10 +26,10 @@ from stateful.rows import (
     STRAY,
     DetectedRows,
 )
+from stateful.results.tables import Tables
 from stateful.stories.mixture import Mixture
 from stateful.stories.watching import Watcher, watched
 from stateful.sweeping import sweep_texts, sweep_vocabulary
-from stateful.tables import Tables
 from transforms.output import schemas
 from transforms.sources import times_of
 from transforms.strings import hash_strings

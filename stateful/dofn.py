@@ -20,15 +20,15 @@ from apache_beam.transforms.window import BoundedWindow, FixedWindows, Timestamp
 from apache_beam.utils.timestamp import Duration, Timestamp
 
 from stateful import snapshot
-from stateful.backlog import take_due
 from stateful.detector import TopicDetector
 from stateful.elements import Delivery, PartitionOutput, Tick
 from stateful.partitions import Partition
 from stateful.plan import Plan
 from stateful.posts import BEGINNING, END, Posts
-from stateful.rows import DetectedRows
+from stateful.results.rows import DetectedRows
 from stateful.settings import MILLISECOND, microseconds, next_boundary
 from stateful.state import PartitionState
+from stateful.timing.backlog import take_due
 
 PART_BYTES = 16 << 20  # far below what gRPC and a runner allow for one element
 _LEAST_OF_A_FILE = 1_000  # fewer posts of a key wait for more, since each step has a fixed cost
@@ -270,7 +270,7 @@ def _with_open_stories(
 
 def _outputs(partition: Partition, steps: Iterator[DetectedRows]) -> Iterator[PartitionOutput]:
     parts = (part for rows in steps for part in rows.in_parts(PART_BYTES))
-    return (PartitionOutput(partition, part, number) for number, part in enumerate(parts))
+    return (PartitionOutput(partition, part) for part in parts)
 
 
 def _bring_forward(timer: BaseTimer, pending: int, due: int, window: BoundedWindow) -> int:

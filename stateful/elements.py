@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from stateful.partitions import Partition
 from stateful.posts import Posts
-from stateful.rows import DetectedRows
+from stateful.results.rows import DetectedRows
 from transforms.beam_steps import unmeasured
 
 
@@ -41,7 +41,6 @@ class PartitionOutput:
 
     partition: Partition
     rows: DetectedRows = field(default_factory=DetectedRows)
-    number: int = 0  # within its firing, of which a bounded input has one for each partition
     answers: bool = False
     saved: bytes | None = None
     open_stories: list[pa.Table] | None = None  # if asked for, those that may yet change

@@ -23,7 +23,7 @@ from stateful.memory.texts import PostTexts
 from stateful.plan import Plan
 from stateful.posts import Posts
 from stateful.ranking.slots import Slot
-from stateful.rows import CLUSTERED, STRAY
+from stateful.results.rows import CLUSTERED, STRAY
 from stateful.state import PartitionState
 from stateful.stories.mixture import Mixture
 from transforms.sources import times_of

@@ -21,7 +21,6 @@ from stateful.agents.agent_set import AgentSet
 from stateful.agents.engine import Engine
 from stateful.agents.index import Index
 from stateful.books import Books
-from stateful.clock import Clock
 from stateful.detector import TopicDetector
 from stateful.memory.bags import Bags
 from stateful.memory.held import HeldPosts
@@ -29,7 +28,6 @@ from stateful.memory.past import Past
 from stateful.memory.repeats import Repeats
 from stateful.memory.texts import PostTexts
 from stateful.memory.vocabulary import Vocabulary
-from stateful.overtaking import SpareClock
 from stateful.plan import Plan
 from stateful.posts import Posts
 from stateful.ranking.slots import Slot
@@ -39,7 +37,9 @@ from stateful.stories.chronicle import Chronicle, Lives
 from stateful.stories.mixture import Mixture
 from stateful.stories.model import StoryModel
 from stateful.stories.watching import Watcher
-from stateful.waiting import WaitingRoom
+from stateful.timing.clock import Clock
+from stateful.timing.overtaking import SpareClock
+from stateful.timing.waiting import WaitingRoom
 from transforms.errors import UserError
 from transforms.numbering import Numbering
 from transforms.text import TextOptions, Tokens

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Self
 
-from stateful.clock import Clock
 from stateful.detector import TopicDetector
-from stateful.overtaking import SpareClock
 from stateful.partitions import Partition
 from stateful.plan import Plan
 from stateful.posts import BEGINNING, END, Posts
-from stateful.rows import DetectedRows
+from stateful.results.rows import DetectedRows
 from stateful.settings import microseconds
-from stateful.waiting import WaitingRoom
+from stateful.timing.clock import Clock
+from stateful.timing.overtaking import SpareClock
+from stateful.timing.waiting import WaitingRoom
 
 
 @dataclass

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stateful.books import Books
-from stateful.memory.held import grown
+from stateful.memory.arrays import grown
 from stateful.memory.texts import PostTexts
 
 # Each is swept when it has grown to twice its size after the last sweep, plus this.

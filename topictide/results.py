@@ -27,10 +27,6 @@ _OPTIONAL_DATASETS = {
     "comparison": schemas.COMPARISON,
     "shares": schemas.SHARES,
 }
-_STREAM_DATASETS = schemas.STREAM_DATASETS | {
-    "assignments": schemas.stream_assignments(False),
-    "rejected": schemas.REJECTED,
-}
 _NOT_IN_FORMAT_1 = ("stories", "timeline", "slots", "alerts", "watches")
 # pandas would turn integers with nulls into floats, which cannot hold every topic id.
 _EXACT_IDS = {
@@ -187,16 +183,14 @@ def open_run(folder: Location) -> StreamResult | CorpusResult:
     tables = {}
     # Merges are read last, so that they cover every id of a run that is still writing.
     for name in ("assignments", "topics", *_NOT_IN_FORMAT_1, "rejected", "merges"):
-        schema = _STREAM_DATASETS[name]
+        schema = schemas.stream_schemas(with_terms=False)[name]
         may_be_absent = manifest.status != "finished" or name in _NOT_IN_FORMAT_1
         is_absent = may_be_absent and not part_paths(path, name)
         tables[name] = schema.empty_table() if is_absent else read_dataset(path, name)
     for name in ("assignments", "timeline", "topics", "alerts"):
         tables[name] = with_final_ids(tables[name], tables["merges"])
     tables["timeline"] = summed_timeline(tables["timeline"])
-    tables["stories"] = tables["stories"].sort_by(
-        [("score", "descending"), ("topic_id", "ascending")]
-    )
+    tables["stories"] = tables["stories"].sort_by(schemas.STORY_ORDER)
     return StreamResult(**shared, **{name: _for_pandas(table) for name, table in tables.items()})
 
 

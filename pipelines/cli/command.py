@@ -1,25 +1,21 @@
 """What every command does around its work: messages, progress, errors and the exit status."""
 
 import argparse
-import atexit
-import ctypes
-import gc
 import io
 import logging
-import os
 import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, redirect_stderr, suppress
+from contextlib import contextmanager, nullcontext, redirect_stderr
 from threading import Event
 
 from pipelines.cli.corpus_options import CorpusParser
 from pipelines.cli.options import Parser
+from pipelines.cli.process import tune_process
 from transforms.errors import UserError
 
 MISTAKE, INTERRUPTED = 2, 130
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def run_command(
@@ -31,7 +27,7 @@ def run_command(
     try:
         options = parser.options(arguments)
         if arguments is None:
-            _tune_process(has_stages=isinstance(parser, CorpusParser))
+            tune_process(has_stages=isinstance(parser, CorpusParser))
         # With a handler in place, libraries' logs no longer fall through to stderr.
         logging.getLogger().addHandler(logging.NullHandler())
         # A LOOPBACK worker is a thread of ours, and prints each failure that it also reports.
@@ -51,27 +47,6 @@ def run_command(
     except KeyboardInterrupt:
         return INTERRUPTED
     return 0
-
-
-def _tune_process(has_stages: bool = False) -> None:
-    """Settings for a process that is ours alone."""
-    # Imports create a million lasting objects. Searching them for garbage, as they arrive and once
-    # more at exit, would take a third of a small run.
-    gc.set_threshold(700_000)
-    atexit.register(gc.freeze)
-    # A thread that returns from a kernel waits this long for one that is running Python.
-    sys.setswitchinterval(0.00005)
-    # Arrow's own allocator keeps what each thread has freed.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    # We use the cores through threads of our own, and BLAS's would only spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    with suppress(AttributeError, OSError, TypeError):  # only glibc has it
-        # Otherwise each batch's buffers are given back to the system and faulted in again.
-        for parameter in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
-            ctypes.CDLL(None).mallopt(parameter, 32 << 20)
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)  # so each thread reuses what the others freed
-        if has_stages:
-            ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 256 << 20)
 
 
 def _describe(error: Exception) -> str:

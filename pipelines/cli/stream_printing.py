@@ -15,6 +15,7 @@ from pipelines.monitoring.news import News, SlotMessage, alert_lines, messages
 from transforms.output.datasets import read_parts
 from transforms.output.manifest import read_manifest
 from transforms.output.replacing import NEW_RUN
+from transforms.output.schemas import STORY_ORDER
 
 _LIVE_TOPICS = 5
 # A pipe takes so many characters at once. If a signal cuts a longer write short, an unbuffered
@@ -84,11 +85,11 @@ def print_summary(folder: str) -> None:
 
 
 def _top_stories(folder: str) -> list[dict[str, Any]]:
-    order = [("score", "descending"), ("topic_id", "ascending")]
     parts = [
-        part.sort_by(order)[:_SUMMARY_ROWS] for part in read_parts(folder, "stories", _COLUMNS)
+        part.sort_by(STORY_ORDER)[:_SUMMARY_ROWS]
+        for part in read_parts(folder, "stories", _COLUMNS)
     ]
-    return pa.concat_tables(parts).sort_by(order)[:_SUMMARY_ROWS].to_pylist()
+    return pa.concat_tables(parts).sort_by(STORY_ORDER)[:_SUMMARY_ROWS].to_pylist()
 
 
 def _when(start: datetime, timeslot: float) -> str:

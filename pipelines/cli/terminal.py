@@ -14,10 +14,14 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
 _PIPE_WIDTH = 140
 
 
+def without_controls(text: str) -> str:
+    return _CONTROLS.sub(" ", text)
+
+
 def printable(text: str) -> str:
     """One line of text that cannot steer a terminal, in characters that stdout can encode."""
     encoding = sys.stdout.encoding or "utf-8"
-    return _CONTROLS.sub(" ", text).encode(encoding, "replace").decode(encoding)
+    return without_controls(text).encode(encoding, "replace").decode(encoding)
 
 
 def discard_output() -> None:

@@ -13,13 +13,13 @@ from typing import NamedTuple, cast
 import numpy as np
 import pyarrow as pa
 
-from pipelines.cluster.exchange import Exchange
+from pipelines.cluster.hand_over import HandOver
 from pipelines.local import routing
 from stateful.detect_topics import Extent
 from stateful.partitions import Partition, partition_posts
 from stateful.plan import Plan
 from stateful.posts import Posts
-from stateful.rows import DetectedRows
+from stateful.results.rows import DetectedRows
 from stateful.state import PartitionState
 from transforms import files
 from transforms.sources import times_of
@@ -52,20 +52,20 @@ class AgentSetTask:
 
 
 def store_shares(
-    rows: pa.Table, tokens: Tokens, plan: Plan, extent: Extent, exchange: Exchange
+    rows: pa.Table, tokens: Tokens, plan: Plan, extent: Extent, hand_over: HandOver
 ) -> StoredBatch:
     times = times_of(rows)
     due = np.clip(times, extent.start, extent.end - 1)
     shares = dict(partition_posts(Posts(rows, tokens, due, due != times), plan))
     _refuse_too_many_keys(shares, plan)
     partitions = sorted(shares, key=_place)
-    sealed = [exchange.sealed((partition, shares[partition])) for partition in partitions]
+    sealed = [hand_over.sealed((partition, shares[partition])) for partition in partitions]
     starts = [0, *accumulate(map(len, sealed))]
     index = [
         Share(partition, len(shares[partition]), range(start, end))
         for partition, start, end in zip(partitions, starts, starts[1:], strict=False)
     ]
-    return StoredBatch(exchange.store("shares", b"".join(sealed)), index)
+    return StoredBatch(hand_over.store("shares", b"".join(sealed)), index)
 
 
 def plan_tasks(batches: Sequence[StoredBatch], plan: Plan) -> list[AgentSetTask]:
@@ -91,13 +91,13 @@ def plan_tasks(batches: Sequence[StoredBatch], plan: Plan) -> list[AgentSetTask]
 
 
 def detected_rows(
-    task: AgentSetTask, plan: Plan, extent: Extent, exchange: Exchange
+    task: AgentSetTask, plan: Plan, extent: Extent, hand_over: HandOver
 ) -> Iterator[DetectedRows]:
     """Only the agent sets that have posts to come are held, and no more than a span of posts."""
     states: dict[Partition, PartitionState] = {}
     to_come = dict(task.posts)
     with ahead((files.read_bytes(*span) for span in task.spans), 1) as spans:
-        for share in (share for span in spans for share in exchange.unsealed(span)):
+        for share in (share for span in spans for share in hand_over.unsealed(span)):
             partition, posts = cast(tuple[Partition, Posts], share)
             state = states.get(partition) or PartitionState.start(partition, plan)
             state.waiting.add(posts)

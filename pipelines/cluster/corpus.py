@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from pipelines.batch import CorpusJob
-from pipelines.cluster.exchange import Exchange
+from pipelines.cluster.hand_over import HandOver
 from pipelines.cluster.jobs import cluster_jobs, for_workers
 from transforms.corpus.assignments import AssignmentTally, ShardGroup, group_shards, merge_tallies
 from transforms.corpus.beam import FindTopics, Fit
@@ -21,7 +21,7 @@ from transforms.sources import Split
 
 def find_on_cluster(job: CorpusJob, find: FindTopics) -> None:
     with cluster_jobs(job.runner, job.scratch) as jobs:
-        plan = find.plan(jobs.exchange.folder)
+        plan = find.plan(jobs.hand_over.folder)
         stage = partial(_stage, job.reader, plan)
         staged = jobs.map("Read and tokenize", stage, for_workers(job.splits))
         shards = [shard for of_split in staged for shard in of_split]
@@ -35,7 +35,7 @@ def find_on_cluster(job: CorpusJob, find: FindTopics) -> None:
             models = jobs.map("Fit", partial(_fit, plan, shards, surveys), find.fits())
             plan.save(find.best_of(models))
 
-        assign = partial(_assign, plan, surveys, job.folder, jobs.exchange)
+        assign = partial(_assign, plan, surveys, job.folder, jobs.hand_over)
         tallies = jobs.map("Assign and write", assign, group_shards(shards))
 
     described = plan.describe(merge_tallies(tallies), surveys)
@@ -60,10 +60,10 @@ def _assign(
     plan: CorpusPlan,
     surveys: Sequence[SurveyedSlice],
     folder: str,
-    exchange: Exchange,
+    hand_over: HandOver,
     group: ShardGroup,
 ) -> AssignmentTally:
     table, tally = plan.assign(group, surveys, plan.model_to_assign_by())
-    exchange.require_open()
+    hand_over.require_open()
     write_table(table, folder, "assignments")
     return tally

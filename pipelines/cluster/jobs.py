@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar, cast
 import apache_beam as beam
 import pyarrow as pa
 
-from pipelines.cluster.exchange import Exchange
+from pipelines.cluster.hand_over import HandOver
 from pipelines.runner import Runner
 from transforms import files
 from transforms.errors import UserError
@@ -50,22 +50,22 @@ def cluster_jobs(runner: Runner, scratch: str) -> Iterator["Jobs"]:
             from pipelines.cluster.job_server import JobServer
 
             cluster = JobServer(runner)
-        exchange = Exchange.open(scratch)
+        hand_over = HandOver.open(scratch)
         try:
-            yield Jobs(cluster, exchange, runner.given)
+            yield Jobs(cluster, hand_over, runner.given)
         finally:
             with suppress(UserError, OSError):  # the cause of a failure matters more
-                exchange.close()
+                hand_over.close()
 
 
 class Jobs:
-    """One job is open at a time. It begins with `tasks` and ends with `hand_over`.
+    """One job is open at a time. It begins with `tasks` and ends with `hand_over_results`.
 
     Each task ends in one pair of its number and its result, so a retry's result counts once.
     """
 
-    def __init__(self, cluster: Cluster, exchange: Exchange, options: BeamOptions) -> None:
-        self.exchange = exchange
+    def __init__(self, cluster: Cluster, hand_over: HandOver, options: BeamOptions) -> None:
+        self.hand_over = hand_over
         self._cluster, self._options = cluster, options
         self._open = cluster.new_pipeline()
         self._number = self._task_count = 0
@@ -89,29 +89,29 @@ class Jobs:
         """Gives the items, each to whichever worker is free."""
         packed = [pickle.dumps(item) for item in items]
         self._task_count = len(packed)
-        start = beam.Map(_start_task, self.exchange, self._topic, self._options, VERSION)
+        start = beam.Map(_start_task, self.hand_over, self._subfolder, self._options, VERSION)
         return "Create" >> beam.Create(packed) | "Start" >> start.with_output_types(Any)
 
-    def hand_over(self) -> beam.PTransform:
-        return beam.Map(_hand_over, self.exchange, self._topic)
+    def hand_over_results(self) -> beam.PTransform:
+        return beam.Map(_store_result, self.hand_over, self._subfolder)
 
     def spread(self, items: Iterable[object]) -> beam.PCollection:
         return self._open | "Tasks" >> self.tasks(items)
 
     def gather(self, results: beam.PCollection) -> list[object]:
         """End the open job here, run it, and open the next."""
-        results | "Hand over" >> self.hand_over()
+        results | "Hand over" >> self.hand_over_results()
         self._run()
         return self.results
 
     @property
-    def _topic(self) -> str:
+    def _subfolder(self) -> str:
         return f"job-{self._number}"
 
     def _run(self) -> None:
         with _interruptible():
             self._cluster.run(self._open, f"Tasks of job {self._number + 1}")
-        values = self.exchange.values(self._topic)
+        values = self.hand_over.values(self._subfolder)
         results = dict(value for value in values if isinstance(value, _TaskResult))
         for note in sorted(value for value in values if isinstance(value, _Note)):
             if note.text not in self._noted:
@@ -152,15 +152,17 @@ class _Note(NamedTuple):
 
 
 def _start_task(
-    packed: bytes, exchange: Exchange, topic: str, options: BeamOptions, version: str
+    packed: bytes, hand_over: HandOver, subfolder: str, options: BeamOptions, version: str
 ) -> object:
     if version != VERSION:
         raise UserError(f"A worker has topictide {VERSION}. Install {version} on every worker.")
     files.use_beam_options(options)
-    exchange.require_open()
+    hand_over.require_open()
 
     def send(note: LogRecord) -> None:
-        exchange.store(topic, exchange.sealed(_Note(note.created, note.levelno, note.getMessage())))
+        hand_over.store(
+            subfolder, hand_over.sealed(_Note(note.created, note.levelno, note.getMessage()))
+        )
 
     relay_notes(send)
     pa.default_memory_pool().release_unused()  # what the last task left
@@ -171,8 +173,8 @@ def _numbered(task: tuple[int, Item], work: Callable[[Item], Result]) -> tuple[i
     return task[0], work(task[1])
 
 
-def _hand_over(numbered: tuple[int, object], exchange: Exchange, topic: str) -> None:
-    exchange.store(topic, exchange.sealed(_TaskResult(*numbered)))
+def _store_result(numbered: tuple[int, object], hand_over: HandOver, subfolder: str) -> None:
+    hand_over.store(subfolder, hand_over.sealed(_TaskResult(*numbered)))
 
 
 @contextmanager

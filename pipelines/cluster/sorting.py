@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from pipelines.cluster.exchange import Exchange
+from pipelines.cluster.hand_over import HandOver
 from pipelines.cluster.jobs import Jobs, for_workers
 from pipelines.streaming import sorting
 from pipelines.streaming.sorting import SortedInput
@@ -20,7 +20,7 @@ _LEAST_TASKS = 64
 
 
 def sort_on_cluster(jobs: Jobs, splits: Sequence[Split], reading: ReadOptions) -> SortedInput:
-    sort = partial(stage_split, options=reading, scratch=jobs.exchange.folder)
+    sort = partial(stage_split, options=reading, scratch=jobs.hand_over.folder)
     posts = SortedInput(jobs.map("Sort", sort, for_workers(splits)))
     posts.require_posts()
     overlap = _overlap(posts)
@@ -51,14 +51,14 @@ def _merged(jobs: Jobs, posts: SortedInput) -> SortedInput:
         Staged(number, runs=runs[start : start + MOST_OVERLAP])
         for number, start in enumerate(range(0, len(runs), MOST_OVERLAP))
     ]
-    merged = jobs.map("Merge", partial(_merge, exchange=jobs.exchange), groups)
+    merged = jobs.map("Merge", partial(_merge, hand_over=jobs.hand_over), groups)
     return SortedInput([*(replace(split, runs=[]) for split in posts.staged), *merged])
 
 
-def _merge(group: Staged, exchange: Exchange) -> Staged:
+def _merge(group: Staged, hand_over: HandOver) -> Staged:
     """The same posts in runs that do not overlap."""
     runs: list[SortedRun] = []
     for batch in plan_batches([group], _TASK_POSTS):
-        exchange.require_open()
-        runs.append(write_run(load_batch(batch), exchange.new_path("merged")))
+        hand_over.require_open()
+        runs.append(write_run(load_batch(batch), hand_over.new_path("merged")))
     return replace(group, runs=runs)

@@ -17,16 +17,16 @@ from pipelines.cluster.agent_sets import (
     plan_tasks,
     store_shares,
 )
-from pipelines.cluster.exchange import Exchange
+from pipelines.cluster.hand_over import HandOver
 from pipelines.cluster.jobs import Jobs
 from pipelines.cluster.sorting import task_batches
 from pipelines.streaming.counts import RunCounts
 from pipelines.streaming.sorting import SortedInput
-from stateful.dates import believable, bulk_of
 from stateful.detect_topics import Extent
-from stateful.naming import named
 from stateful.plan import Plan
-from stateful.rows import DetectedRows
+from stateful.results.naming import named
+from stateful.results.rows import DetectedRows
+from stateful.timing.dates import believable, bulk_of
 from transforms.beam_steps import unmeasured
 from transforms.output.datasets import write_part
 from transforms.sources import times_of
@@ -68,7 +68,7 @@ class ClusterSteps:
         return self._step(_detect, self.folder)
 
     def write(self) -> beam.PTransform:
-        return self.jobs.hand_over()
+        return self.jobs.hand_over_results()
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -91,7 +91,7 @@ class ClusterSteps:
         return Extent(earliest, int(last) + 1)
 
     def _step(self, work: Callable[..., object], *more: object) -> beam.PTransform:
-        arguments = self.plan, self._extent, self.jobs.exchange, *more
+        arguments = self.plan, self._extent, self.jobs.hand_over, *more
         hints = [Any] * (1 + len(arguments))
         return beam.Map(work, *arguments).with_input_types(*hints).with_output_types(Any)
 
@@ -101,19 +101,19 @@ def _load(plan: BatchPlan) -> NumberedBatch:
 
 
 def _route(
-    tokenized: Tokenized[NumberedBatch], plan: Plan, extent: Extent, exchange: Exchange
+    tokenized: Tokenized[NumberedBatch], plan: Plan, extent: Extent, hand_over: HandOver
 ) -> tuple[int, StoredBatch]:
     batch = tokenized.batch
-    return batch.number, store_shares(batch.rows, tokenized.tokens, plan, extent, exchange)
+    return batch.number, store_shares(batch.rows, tokenized.tokens, plan, extent, hand_over)
 
 
 def _detect(
-    task: AgentSetTask, plan: Plan, extent: Extent, exchange: Exchange, folder: str
+    task: AgentSetTask, plan: Plan, extent: Extent, hand_over: HandOver, folder: str
 ) -> tuple[int, RunCounts]:
     """A retry gives the same parts under the same names, so it doubles no row."""
     counts = RunCounts(is_quiet=True)
-    for number, part in enumerate(_parts(detected_rows(task, plan, extent, exchange), counts)):
-        exchange.require_open()
+    for number, part in enumerate(_parts(detected_rows(task, plan, extent, hand_over), counts)):
+        hand_over.require_open()
         for dataset, tables in part.items():
             rows = pa.concat_tables(named(tables, plan.text))
             write_part(folder, dataset, f"{task.number:06}-{number:06}", rows)

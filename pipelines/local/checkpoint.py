@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from pipelines.local.growing import FinalExtent
 from pipelines.local.position import InputPosition
 from stateful import snapshot
-from stateful.clock import Clock
 from stateful.partitions import Partition
 from stateful.posts import BEGINNING
-from stateful.spans import no_spans
+from stateful.timing.clock import Clock
+from stateful.timing.spans import no_spans
 from transforms import files
 from transforms.errors import UserError
 from transforms.output.folder import CHECKPOINTS

@@ -17,11 +17,11 @@ from numpy.typing import NDArray
 
 from pipelines.local.position import InputPosition
 from pipelines.local.silence import Silence
-from stateful.clock import Clock, Stretch
 from stateful.plan import Plan
 from stateful.posts import BEGINNING, SEEN_BEFORE
 from stateful.settings import microseconds
-from stateful.spans import past
+from stateful.timing.clock import Clock, Stretch
+from stateful.timing.spans import moved_past
 from transforms.beam_steps import unmeasured
 from transforms.sources import Chunk, times_of
 from transforms.sources.live.messages import Outages
@@ -128,7 +128,7 @@ class Feed:
         if not len(rows):
             return rows
         times = times_of(rows)
-        is_old, is_late = past(dated_before, times) > times, times < due
+        is_old, is_late = moved_past(dated_before, times) > times, times < due
         if not is_old.any() and is_late.sum() < _OLD_POSTS:
             return rows
         is_old |= is_late

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.streaming.pace import MINUTE
-from stateful.dates import bulk_of
 from stateful.settings import SECOND
+from stateful.timing.dates import bulk_of
 from transforms.sources import Chunk, times_of
 
 ENOUGH_POSTS = 200

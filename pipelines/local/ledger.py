@@ -22,7 +22,7 @@ from pipelines.monitoring.health import Health
 from pipelines.monitoring.news import Listener, News
 from pipelines.streaming.counts import RunCounts
 from stateful.elements import PartitionOutput
-from stateful.naming import named
+from stateful.results.naming import named
 from transforms.output.folder import RunFolder
 from transforms.output.manifest import Manifest, write_manifest
 from transforms.sources import times_of

@@ -21,6 +21,11 @@ class Seen(TypedDict):
     skipped: dict[str, int]
 
 
+def seen_feed(origin: Origin) -> Seen:
+    """A feed has no size or fingerprint."""
+    return Seen(size=0, mark="", name=origin.name, alone=origin.alone, skipped={})
+
+
 @dataclass
 class InputPosition:
     """How much of the present input has been taken, and which inputs came before it."""

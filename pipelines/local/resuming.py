@@ -15,10 +15,10 @@ from typing import TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipelines.local.position import InputPosition, Seen, fingerprint
+from pipelines.local.position import InputPosition, fingerprint, seen_feed
 from pipelines.local.stored import StoredRecords
 from pipelines.local.unread import noted, refuse_if_unfinished, whole_path
-from stateful.dates import is_likely
+from stateful.timing.dates import is_likely
 from transforms.sources import Chunk, ReadOptions, times_of
 from transforms.sources.files.listing import File
 from transforms.sources.live.pipe import read_live
@@ -116,8 +116,7 @@ class Resumer:
 
     def _new_pipe(self, path: str) -> Origin:
         origin = self.position.named(Origin(path, "pipe"), self.is_first)
-        seen = Seen(size=0, mark="", name=origin.name, alone=origin.alone, skipped={})
-        self.position.seen["-"] = seen
+        self.position.seen["-"] = seen_feed(origin)
         return origin
 
     def _unknown(self, chunk: Chunk, *, posts: bool = True) -> Chunk:

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from pipelines.local.identities import remember_parts
 from pipelines.local.part_dates import dates_of_part, posts_path
-from stateful.clock import Clock
-from stateful.dates import wall_time
 from stateful.posts import BEGINNING
 from stateful.settings import SECOND
-from stateful.spans import past, united
+from stateful.timing.clock import Clock
+from stateful.timing.dates import wall_time
+from stateful.timing.spans import moved_past, united
 from transforms import files
 from transforms.output.datasets import read_part, write_part
 from transforms.sources import times_of
@@ -33,7 +33,7 @@ class Retention:
     _horizon: int = BEGINNING
 
     def has_expired(self, dates: NDArray[np.int64]) -> NDArray[np.bool_]:
-        return past(self.expired, dates) > dates
+        return moved_past(self.expired, dates) > dates
 
     def advance(self, clock: Clock) -> int | None:
         """The time before which posts are to go, if it has moved on by a step.

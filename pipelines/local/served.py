@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from importlib.util import find_spec
 
-from pipelines.local.position import InputPosition, Seen
+from pipelines.local.position import InputPosition, seen_feed
 from pipelines.local.resuming import opened
 from pipelines.local.unread import refuse_if_unfinished
 from transforms.errors import UserError
@@ -58,5 +58,5 @@ def _origin(kind: str, name: str, position: InputPosition) -> Origin:
     origin, key = Origin(name, kind), f"{kind}://"
     if key not in position.seen:
         origin = position.named(origin, is_first=not (position.names or position.source))
-        position.seen[key] = Seen(size=0, mark="", name=origin.name, alone=origin.alone, skipped={})
+        position.seen[key] = seen_feed(origin)
     return replace(origin, name=position.seen[key]["name"], alone=position.seen[key]["alone"])

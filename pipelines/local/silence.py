@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from stateful.clock import Clock
-from stateful.dates import wall_time
 from stateful.settings import SECOND, next_boundary
+from stateful.timing.clock import Clock
+from stateful.timing.dates import wall_time
 
 ABOUT_NOW = 60 * SECOND
 PAUSE = SECOND  # a shorter silence is only a producer taking breath

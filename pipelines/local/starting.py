@@ -19,12 +19,12 @@ from pipelines.local.stored import StoredRecords
 from pipelines.local.upgrading import upgraded_states
 from pipelines.monitoring.health import Health
 from pipelines.streaming.choices import is_pipe
-from pipelines.streaming.counts import stream_schemas
 from pipelines.streaming.sorting import SortedInput
-from stateful.clock import Clock
-from stateful.dates import bulk_of
 from stateful.settings import microseconds
+from stateful.timing.clock import Clock
+from stateful.timing.dates import bulk_of
 from transforms.feedback import log
+from transforms.output.schemas import stream_schemas
 from transforms.sources import Chunk
 from transforms.sources.live.addresses import is_served
 

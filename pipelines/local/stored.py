@@ -22,7 +22,7 @@ from pipelines.local.part_dates import dates_of_part, dates_of_parts
 from pipelines.local.retention import Retention
 from stateful import snapshot
 from stateful.partitions import Partition
-from stateful.spans import no_spans
+from stateful.timing.spans import no_spans
 from transforms.numbering import scrambled
 from transforms.output.datasets import part_path, read_part
 from transforms.output.folder import RunFolder

@@ -9,8 +9,8 @@ from threading import Lock
 import numpy as np
 
 from pipelines.streaming.counts import RunCounts
-from stateful.dates import is_likely, wall_time
 from stateful.settings import SECOND
+from stateful.timing.dates import is_likely, wall_time
 from transforms.sources import Chunk, times_of
 from transforms.sources.live.messages import Outages
 

@@ -12,6 +12,7 @@ from typing import Self
 from urllib.error import HTTPError, URLError
 from urllib.parse import unquote, urlsplit
 
+from pipelines.cli.terminal import without_controls
 from pipelines.monitoring.news import AlertMessage, alert_lines
 from transforms.errors import UserError
 from transforms.version import VERSION
@@ -22,7 +23,6 @@ _FULL_WIDTH = 0xFEE0  # the distance from an ASCII sign to its wide twin
 # Marks of mentions, channels and Markdown, and the colons and dots of addresses.
 _ACTIVE = re.compile(r"[@#~*_`\[\]\\]|(?<=[^\W\d]):(?=\S)|(?<=\S):(?=/)")
 _DOT_OF_A_HOST = re.compile(r"(?<=[^\s.])\.(?=[^\W\d]|\d+\.\d)")
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
 
 
 def inert(text: str) -> str:
@@ -33,7 +33,7 @@ def inert(text: str) -> str:
     >>> print(inert("<!here> @ann: 3.5 m at https://flood.example"))
     &lt;!here&gt; ＠ann: 3.5 m at https：//flood․example
     """
-    text = _ACTIVE.sub(lambda sign: chr(ord(sign[0]) + _FULL_WIDTH), _CONTROLS.sub(" ", text))
+    text = _ACTIVE.sub(lambda sign: chr(ord(sign[0]) + _FULL_WIDTH), without_controls(text))
     return html.escape(_DOT_OF_A_HOST.sub("\N{ONE DOT LEADER}", text), quote=False)
 
 

@@ -1,17 +1,16 @@
 """Add up what became of a stream's records, for `run.json`."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from stateful.posts import BEGINNING
-from stateful.rows import REASONS, DetectedRows
+from stateful.results.rows import REASONS, DetectedRows
 from transforms.corpus.survey import shared_id_warning
 from transforms.feedback import log
-from transforms.output import schemas
 from transforms.output.manifest import Manifest
 
 _OUTCOMES = ("clustered", *filter(None, REASONS), "rejected", "skipped")
@@ -21,11 +20,6 @@ _LATE_WARNING = (
     "clustered, marked `late`, and counted in their own slots in timeline/ and stories/. For full "
     "ranks, raise --allowed-lateness, or start a new run on files, which are sorted first."
 )
-
-
-def stream_schemas(with_terms: bool, kept: Iterable[str] = ()) -> dict[str, pa.Schema]:
-    assignments = schemas.stream_assignments(with_terms, kept)
-    return schemas.STREAM_DATASETS | {"assignments": assignments, "rejected": schemas.REJECTED}
 
 
 @dataclass

@@ -32,6 +32,7 @@ from transforms.output.folder import (
 )
 from transforms.output.manifest import MANIFEST, Manifest, read_manifest, write_manifest
 from transforms.output.replacing import NEW_RUN
+from transforms.output.schemas import stream_schemas
 from transforms.output.scratch import working_in
 from transforms.sources import Split, nothing_usable, plan_splits
 from transforms.sources.files.listing import list_files
@@ -178,8 +179,6 @@ class StreamRun:
             yield pipeline
 
     def finish(self) -> None:
-        from pipelines.streaming.counts import stream_schemas
-
         complete_datasets(self.folder.path, stream_schemas(self.plan.with_terms, self.plan.kept))
         manifest = self.steps.counts().fill(self.manifest)
         unused = manifest.counts["rejected"] + manifest.counts["skipped"]

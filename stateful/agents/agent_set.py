@@ -13,8 +13,9 @@ from stateful.agents.assigning import assign
 from stateful.agents.exchange import Limits, Window, regroup, score_members, survivors, unfit_posts
 from stateful.agents.index import AGENT, POSTING, TERM, TOTALS, Index
 from stateful.agents.tuning import Tuning, imagined_agents
+from stateful.memory.arrays import grown
 from stateful.memory.bags import sum_bags
-from stateful.memory.held import NO_AGENT, HeldPosts, grown
+from stateful.memory.held import NO_AGENT, HeldPosts
 from stateful.memory.past import Past
 from stateful.settings import Settings
 from stateful.stories.model import BACKGROUND_PRIOR

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from stateful.memory.held import stacked
+from stateful.memory.arrays import stacked
 from transforms.output.schemas import SOURCE
 
 _COLUMNS = pa.schema([*SOURCE, ("text", pa.string())])

@@ -1,4 +1,4 @@
-"""A closed slot's top topics, as numbers. `stateful/tables.py` puts them into words."""
+"""A closed slot's top topics, as numbers. `Tables` puts them into words."""
 
 from typing import NamedTuple
 

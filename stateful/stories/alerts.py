@@ -1,4 +1,4 @@
-"""An alert's numbers, from the posts that raised it. `stateful/tables.py` puts them into words."""
+"""An alert's numbers, from the posts that raised it. `Tables` puts them into words."""
 
 from typing import NamedTuple
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stateful.memory.held import POST, extended, joined
+from stateful.memory.arrays import extended, joined
+from stateful.memory.held import POST
 from transforms.compiled import lean_kernel
 from transforms.numbering import Numbering, scrambled
 from transforms.output.merges import followed

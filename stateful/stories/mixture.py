@@ -11,8 +11,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from stateful.memory.arrays import grown
 from stateful.memory.bags import Bags, Groups, group_by_id, sum_bags, term_totals
-from stateful.memory.held import HeldPosts, grown
+from stateful.memory.held import HeldPosts
 from stateful.stories import model as constants
 from stateful.stories.branching import BURST_POSTS, branch, keep_bursts
 from stateful.stories.model import (

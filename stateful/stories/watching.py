@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from stateful.memory.held import grown
+from stateful.memory.arrays import grown
 from stateful.stories.surges import RECENT_SPAN, fading, is_surge, least_posts
 from transforms.compiled import lean_kernel
 from transforms.errors import UserError

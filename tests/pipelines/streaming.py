@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from examples import invented
 from pipelines import stream
-from stateful.rows import DATASETS
+from stateful.results.rows import DATASETS
 
 POSTS = [{key: post[key] for key in ("id", "created_at", "text")} for post in invented.posts(0)][
     :1500

@@ -15,8 +15,8 @@ import pytest
 import topictide
 from pipelines import mfw, stream
 from pipelines.local import feed, growing, routing
-from stateful import waiting
 from stateful.memory import repeats
+from stateful.timing import waiting
 from tests.pipelines.streaming import (
     POSTS,
     command,

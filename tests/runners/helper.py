@@ -15,7 +15,7 @@ from apache_beam.testing.util import assert_that, equal_to
 from apache_beam.transforms.window import FixedWindows, TimestampedValue
 
 from pipelines import stream
-from stateful.rows import DATASETS
+from stateful.results.rows import DATASETS
 from transforms.output.datasets import read_dataset
 
 START = 1_700_002_800  # on the hour

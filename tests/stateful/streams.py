@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from stateful.detector import TopicDetector
-from stateful.naming import named
 from stateful.plan import Plan
 from stateful.posts import Posts
-from stateful.rows import DATASETS
+from stateful.results.naming import named
+from stateful.results.rows import DATASETS
 from stateful.settings import SECOND
 from stateful.state import PartitionState
 from transforms.output.schemas import TIME

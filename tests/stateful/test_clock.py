@@ -5,9 +5,9 @@ import pytest
 
 from pipelines.local import silence
 from pipelines.streaming.pace import DAY, HOUR
-from stateful import clock as clocks
-from stateful.clock import WITNESSES, Clock
 from stateful.settings import SECOND
+from stateful.timing import clock as clocks
+from stateful.timing.clock import WITNESSES, Clock
 from tests.stateful.streams import START
 
 YEAR, SLOT = 365 * DAY, 60 * SECOND

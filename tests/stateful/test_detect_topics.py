@@ -8,9 +8,10 @@ from apache_beam.runners.portability.fn_api_runner.fn_runner import FnApiRunner
 from apache_beam.testing import test_stream
 from apache_beam.transforms.window import FixedWindows, TimestampedValue
 
-from stateful import dofn, waiting
+from stateful import dofn
 from stateful import messages as gathering
 from stateful.detect_topics import DetectTopics
+from stateful.timing import waiting
 from tests.runners.helper import (
     START,
     Collected,

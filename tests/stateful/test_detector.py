@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from stateful import books, snapshot, sweeping, waiting
+from stateful import books, snapshot, sweeping
 from stateful.agents import assigning, index, tuning
 from stateful.memory import past, repeats
 from stateful.ranking import slots
 from stateful.settings import SECOND, Settings
 from stateful.stories import chronicle, mixture
+from stateful.timing import waiting
 from tests.stateful.streams import START, WORDS, as_posts, collect, detect, generated, start
 
 SETTINGS = [

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import pytest
 from apache_beam.testing import test_stream
 
-from stateful import backlog, dofn
+from stateful import dofn
 from stateful.agents.tuning import EXCHANGES_PER_WINDOW
 from stateful.detect_topics import DetectTopics
 from stateful.state import PartitionState
+from stateful.timing import backlog
 from tests.runners.helper import START, Collected, date, post, stamped, streaming_pipeline
 
 YEAR = 365 * 86_400

@@ -12,7 +12,7 @@ from topictide.__main__ import COMMANDS, main
 @pytest.fixture
 def tunings(monkeypatch):
     calls = []
-    monkeypatch.setattr(command, "_tune_process", lambda **_: calls.append(True))
+    monkeypatch.setattr(command, "tune_process", lambda **_: calls.append(True))
     return calls
 
 

@@ -13,14 +13,14 @@ from transforms.feedback import log
 from transforms.output.datasets import part_paths, read_dataset, read_parts
 from transforms.output.manifest import Manifest
 from transforms.output.merges import summed_timeline, with_final_ids
-from transforms.output.schemas import EXPORTED_LABEL
+from transforms.output.schemas import EXPORTED_LABEL, STORY_ORDER
 
 POSTS = "assignments"
 _FIRST_COLUMNS = ["id", "created_at", "author", "text", "link", "slot_start", "time", "topic_id"]
 _FIRST_COLUMNS += ["rank", EXPORTED_LABEL, "label", "headline"]
 _INNER_COLUMNS = ("agent_id", "terms")
 _TIMES = ("created_at", "slot_start", "time")
-_ORDERS = {"stories": [("score", "descending"), ("topic_id", "ascending")]}
+_ORDERS = {"stories": STORY_ORDER}
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ def read_labels(
     try:
         for split in plan_splits([path], options):
             for chunk in read_split(split, options):
-                labels = pc.utf8_trim_whitespace(chunk.rows["key"])
+                labels = pc.utf8_normalize(pc.utf8_trim_whitespace(chunk.rows["key"]), "NFC")
                 rows = pa.table([chunk.rows["id"], labels], _LABELS.names)
                 parts.append(rows.filter(pc.not_equal(labels, "")))
                 rejected += len(chunk.rejected)

@@ -202,6 +202,21 @@ STREAM_DATASETS = {
     "stories": STORIES,
     "topics": STREAM_TOPICS,
 }
+# The column that dates each one's rows.
+TIME_COLUMNS = dict.fromkeys(STREAM_DATASETS, "slot_start")
+TIME_COLUMNS |= {
+    "assignments": "created_at",
+    "merges": "time",
+    "alerts": "time",
+    "stories": "ended",
+}
+STORY_ORDER = [("score", "descending"), ("topic_id", "ascending")]
+
+
+def stream_schemas(with_terms: bool, kept: Iterable[str] = ()) -> dict[str, pa.Schema]:
+    """Those of a run's folder."""
+    assignments = stream_assignments(with_terms, kept)
+    return STREAM_DATASETS | {"assignments": assignments, "rejected": REJECTED}
 
 
 def stream_assignments(with_terms: bool, kept: Iterable[str] = ()) -> pa.Schema:

@@ -9,7 +9,7 @@ LEFT, RIGHT, TOP, BOTTOM = 44, 300, 10, 108  # of the plot within them
 _MOST_GRID_STEPS = 3
 
 
-class Tick(NamedTuple):
+class AxisMark(NamedTuple):
     place: float
     text: str
 
@@ -18,8 +18,8 @@ class Frame(NamedTuple):
     """The axes of one chart. `xs` is where each of its points stands."""
 
     xs: list[float]
-    x_ticks: list[Tick]
-    y_ticks: list[Tick]
+    x_ticks: list[AxisMark]
+    y_ticks: list[AxisMark]
     low: float
     high: float
 
@@ -39,7 +39,7 @@ class Frame(NamedTuple):
         first = math.floor(min(values) / step)
         last = max(first + 1, math.ceil(max(values) / step))
         frame = cls(xs, _spaced(xs, names), [], first * step, last * step)
-        ticks = [Tick(frame.y(n * step), written(n * step)) for n in range(first, last + 1)]
+        ticks = [AxisMark(frame.y(n * step), written(n * step)) for n in range(first, last + 1)]
         return frame._replace(y_ticks=ticks)
 
     def y(self, value: float) -> float:
@@ -55,11 +55,11 @@ def _round_step(span: float) -> float:
     return next(n * power for n in (1, 2, 5, 10) if n * power * _MOST_GRID_STEPS >= span * 0.999)
 
 
-def _spaced(xs: Sequence[float], names: Sequence[str]) -> list[Tick]:
+def _spaced(xs: Sequence[float], names: Sequence[str]) -> list[AxisMark]:
     """As many of the names as have room, from the last backwards."""
     room = 7 * max(map(len, names)) + 8  # a digit is about 7 wide
-    ticks: list[Tick] = []
+    ticks: list[AxisMark] = []
     for x, name in zip(reversed(xs), reversed(names), strict=True):
         if not ticks or ticks[-1].place - x >= room:
-            ticks.append(Tick(x, name))
+            ticks.append(AxisMark(x, name))
     return ticks[::-1]

@@ -9,13 +9,13 @@ from examples import invented
 from pipelines import mfw, stream
 from pipelines.cluster import sorting as cluster_sorting
 from pipelines.cluster import steps
-from pipelines.cluster.exchange import Exchange
+from pipelines.cluster.hand_over import HandOver
 from pipelines.cluster.job_server import JobServer
 from pipelines.cluster.jobs import cluster_jobs
 from pipelines.local import routing
 from pipelines.runner import Runner
 from pipelines.streaming import sorting
-from stateful.waiting import WaitingRoom
+from stateful.timing.waiting import WaitingRoom
 from tests.runners.comparing import WATCHES, compare, untidy_files, untidy_posts
 from tests.runners.helper import post, write_lines
 from transforms import files
@@ -110,7 +110,7 @@ def test_a_runner_that_skips_tasks_is_noticed(tmp_path, monkeypatch):
 
 
 def test_only_a_runs_own_files_are_unpickled(tmp_path):
-    ours, theirs = Exchange.open(str(tmp_path)), Exchange.open(str(tmp_path))
+    ours, theirs = HandOver.open(str(tmp_path)), HandOver.open(str(tmp_path))
     ours.store("topic", ours.sealed(1) + ours.sealed("two"))
     assert ours.values("topic") == [1, "two"]
     ours.store("topic", theirs.sealed(3))
@@ -120,6 +120,6 @@ def test_only_a_runs_own_files_are_unpickled(tmp_path):
 
 def test_a_task_that_outlives_its_run_stops(tmp_path):
     with cluster_jobs(Runner(FLAGS), str(tmp_path)) as jobs:
-        jobs.exchange.require_open()
+        jobs.hand_over.require_open()
     with pytest.raises(UserError, match="A worker cannot see"):
-        jobs.exchange.require_open()
+        jobs.hand_over.require_open()

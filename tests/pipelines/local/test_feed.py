@@ -4,9 +4,9 @@ import pytest
 
 from pipelines.local import feed
 from pipelines.local.position import InputPosition
-from stateful.clock import Clock
 from stateful.plan import Plan
 from stateful.settings import SECOND, Settings
+from stateful.timing.clock import Clock
 from tests.stateful.streams import START, as_posts
 from transforms.output.schemas import REJECTED
 from transforms.sources import Chunk

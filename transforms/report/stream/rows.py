@@ -1,6 +1,5 @@
 """Read the rows of a stream run that its page is about, in memory that does not follow the run."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,13 +12,13 @@ from numpy.typing import NDArray
 
 from transforms.output.datasets import part_paths, read_part
 from transforms.output.merges import followed
+from transforms.output.schemas import TIME_COLUMNS
 
 RECENT_POSTS, RECENT_PARTS = 3_000_000, 150
 _FEWEST_RECENT_SLOTS = 3
 _BATCH_BYTES = 2 << 20
 # These small datasets are gone through several times, so their parts are kept, up to a limit.
 _KEPT_DATASETS, _KEPT_BYTES = ("slots", "topics", "timeline"), 16 << 20
-_TIME_COLUMNS = defaultdict(lambda: "slot_start", merges="time", alerts="time", stories="ended")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -68,7 +67,7 @@ class RunRows:
 
     def batches(self, dataset: str, columns: Sequence[str]) -> Iterator[pa.Table]:
         """Rows with these columns, their time and their key. A story is in scope at any time."""
-        time = _TIME_COLUMNS[dataset]
+        time = TIME_COLUMNS[dataset]
         columns = list(dict.fromkeys([time, "key", *columns]))
         for batch in _batched(self._parts(dataset, columns)):
             if self.scope.key is not None:
@@ -127,7 +126,7 @@ class RunRows:
         """All but `stories/` start new parts together. So a part of late posts stops no search."""
         if self._recent_parts is None:
             return paths
-        time, known = _TIME_COLUMNS[dataset], 1 if dataset == "stories" else self._recent_parts
+        time, known = TIME_COLUMNS[dataset], 1 if dataset == "stories" else self._recent_parts
         for count, part in enumerate(self._read(dataset, paths[:-known][::-1], [time]), known):
             if not self.is_in_time(microseconds(part[time])).any():
                 return paths[-count:]

@@ -27,7 +27,7 @@ def united(first: NDArray[np.int64], second: NDArray[np.int64]) -> NDArray[np.in
     return np.column_stack([starts[np.append(0, gaps + 1)], ends[np.append(gaps, -1)]])
 
 
-def past(spans: NDArray[np.int64], times: NDArray[np.int64]) -> NDArray[np.int64]:
+def moved_past(spans: NDArray[np.int64], times: NDArray[np.int64]) -> NDArray[np.int64]:
     """The same times, with each that is inside a span moved to that span's end."""
     if not len(spans):
         return times

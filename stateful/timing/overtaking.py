@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stateful.clock import Clock
 from stateful.posts import Posts
+from stateful.timing.clock import Clock
 from transforms.sources import times_of
 
 

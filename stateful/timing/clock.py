@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stateful.dates import believable, bulk_of
 from stateful.posts import BEGINNING
 from stateful.settings import SECOND, next_boundary
-from stateful.spans import no_spans, past, united, with_periods
+from stateful.timing.dates import believable, bulk_of
+from stateful.timing.spans import moved_past, no_spans, united, with_periods
 from transforms.compiled import kernel
 
 WITNESSES = 21
@@ -87,7 +87,7 @@ class Clock:
                 np.where(clocks == BEGINNING, bulk[0], clocks),
                 np.maximum(times[places], clocks - self.lateness),
             )
-            due = past(self.closed, due)
+            due = moved_past(self.closed, due)
             # Late posts alone give a slot no report, but they do give a reset window its ids.
             is_own = due // self.period == times[places] // self.period
             self.used = with_periods(
@@ -135,7 +135,7 @@ class Clock:
     def _turn_back(self) -> int | None:
         """Go back to the feed, if its period is still to be reported. Return what that closes."""
         date = int(np.median(self.behind))
-        if (unused := past(self.used, np.array([date]))[0]) > date:
+        if (unused := moved_past(self.used, np.array([date]))[0]) > date:
             self.votes["must_pass"] = unused - 1
             return None
         end = next_boundary(self.time, self.period)

@@ -18,7 +18,7 @@ _LENGTH_BYTES, _SEAL_BYTES = 8, 32
 
 
 @dataclass(frozen=True)
-class Exchange:
+class HandOver:
     """Values are pickled, and sealed with a secret that only the run's own jobs carry.
 
     So nothing is unpickled that someone else has put in the folder.
@@ -29,9 +29,9 @@ class Exchange:
 
     @classmethod
     def open(cls, scratch: str) -> Self:
-        exchange = cls(files.join(scratch, uuid.uuid4().hex), secrets.token_bytes(_SEAL_BYTES))
-        files.write_atomically(exchange._sign, b"", durable=False)
-        return exchange
+        hand_over = cls(files.join(scratch, uuid.uuid4().hex), secrets.token_bytes(_SEAL_BYTES))
+        files.write_atomically(hand_over._sign, b"", durable=False)
+        return hand_over
 
     def close(self) -> None:
         """Tasks that outlive their run stop at their next `require_open`."""
@@ -59,18 +59,18 @@ class Exchange:
             yield pickle.loads(rest[start:end])
             rest = rest[end:]
 
-    def new_path(self, topic: str) -> str:
+    def new_path(self, subfolder: str) -> str:
         """Two attempts at one task never meet in a file."""
-        return files.join(self.folder, topic, uuid.uuid4().hex)
+        return files.join(self.folder, subfolder, uuid.uuid4().hex)
 
-    def store(self, topic: str, content: bytes) -> str:
-        path = self.new_path(topic)
+    def store(self, subfolder: str, content: bytes) -> str:
+        path = self.new_path(subfolder)
         files.write_atomically(path, content, durable=False)
         return path
 
-    def values(self, topic: str) -> list[object]:
-        """All that has been stored under a topic, in no order."""
-        folder = files.join(self.folder, topic)
+    def values(self, subfolder: str) -> list[object]:
+        """All that has been stored in a subfolder, in no order."""
+        folder = files.join(self.folder, subfolder)
         paths = [files.join(folder, n) for n in files.names_below(folder) if not n.startswith(".")]
         with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
             stored = pool.map(files.read_bytes, paths)

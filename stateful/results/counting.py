@@ -12,10 +12,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from stateful.memory.arrays import joined
 from stateful.memory.bags import Bags, Groups
-from stateful.memory.held import joined
 from stateful.memory.vocabulary import Vocabulary
-from stateful.rows import CLUSTERED, DUPLICATE, EMPTY
+from stateful.results.rows import CLUSTERED, DUPLICATE, EMPTY
 from transforms.compiled import lean_kernel
 from transforms.output import schemas
 

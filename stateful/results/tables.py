@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from stateful.memory.bags import Groups, make_bags, sum_bags
 from stateful.memory.texts import PostTexts
 from stateful.memory.vocabulary import Vocabulary
-from stateful.naming import unnamed
 from stateful.plan import Plan
 from stateful.ranking.describing import RankedTopics
 from stateful.ranking.votes import copy_votes
 from stateful.ranking.wording import NONE, divergences, strongest_terms, words_and_examples
+from stateful.results.naming import unnamed
 from stateful.settings import microseconds
 from stateful.stories.alerts import Alert
 from stateful.stories.chronicle import Lives

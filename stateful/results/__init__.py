@@ -1,0 +1,1 @@
+"""The tables that a detector gives out."""
