@@ -11,7 +11,7 @@ from pipelines.cli.corpus_options import CorpusParser, add_lda_options
 def run(options: argparse.Namespace) -> str:
     """Build the graph and run it. Returns the run's folder."""
     # Beam and numba take seconds to import, which `--help` should not wait for.
-    from pipelines.batch import corpus_job, given_method
+    from pipelines.corpus_job import corpus_job, given_method
     from pipelines.local.head_start import head_start, staged_documents
     from transforms.lda.method import Lda
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from functools import partial
 
-from pipelines.batch import CorpusJob
 from pipelines.cluster.hand_over import HandOver
 from pipelines.cluster.jobs import cluster_jobs, for_workers
+from pipelines.corpus_job import CorpusJob
 from transforms.corpus.assignments import AssignmentTally, ShardGroup, group_shards, merge_tallies
 from transforms.corpus.beam import FindTopics, Fit
 from transforms.corpus.model import Model

@@ -53,21 +53,24 @@ def load_checkpoint(folder: str) -> Checkpoint | None:
     content = files.read_bytes(_path(folder))
     try:
         stored = snapshot.decode(content)
-        if "lag" in (clock := stored["clock"]):  # format 1 did not note which slots had posts
-            used = np.array([[BEGINNING, clock["time"] + 1]])
-            clock = {"lateness": 0, "slot": 1, "period": 1, "time": clock["time"], "used": used}
-            clock["dated"] = used
-        stored["clock"] = Clock(**clock)
-        stored["position"].pop("last_post", None)  # of format 1
+        if "part" in stored:
+            stored = _from_format_1(stored)
+        stored["clock"] = Clock(**stored["clock"])
         stored["position"] = InputPosition(**stored["position"])
         stored["detectors"] = {Partition(*name): state for name, state in stored["detectors"]}
-        if "part" in stored:  # format 1 had one number for the parts of all datasets
-            part, rows = stored.pop("part"), stored.pop("part_rows")
-            names = ("topics", "assignments", "merges", "rejected")
-            stored["extents"] = {name: (part, rows.get(name, 0)) for name in names}
         stored["extents"] = {name: FinalExtent(*pair) for name, pair in stored["extents"].items()}
         return Checkpoint(**stored)
     except (zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError, OSError, RuntimeError):
         raise UserError(
             f"The checkpoint {_path(folder)} is damaged. Restore it, or start a new run."
         ) from None
+
+
+def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """It did not note which slots had posts, and had one number for the parts of all datasets."""
+    time, part, rows = stored["clock"]["time"], stored.pop("part"), stored.pop("part_rows")
+    used = np.array([[BEGINNING, time + 1]])
+    clock = {"lateness": 0, "slot": 1, "period": 1, "time": time, "used": used, "dated": used}
+    stored["position"].pop("last_post", None)
+    names = ("topics", "assignments", "merges", "rejected")
+    return stored | {"clock": clock, "extents": {name: (part, rows.get(name, 0)) for name in names}}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from pipelines.batch import CorpusJob
+from pipelines.corpus_job import CorpusJob
 from transforms.corpus.method import Method
 from transforms.corpus.model_files import load_model
 from transforms.corpus.pieces import shard_pieces

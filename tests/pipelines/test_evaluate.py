@@ -51,6 +51,12 @@ def test_labels_give_the_same_scores_in_any_format(folder, file, scores):
     assert found["labels"].items() >= {"accuracy": 0.75, "clusters": 2, "unassigned": 1}.items()
 
 
+def test_a_label_is_the_same_however_its_accent_is_stored(folder, file, scores):
+    labels = {"1": "crue \u00e9clair", "2": "crue e\u0301clair", "3": "feu"}
+    found = scores(folder, "--labels", file([{"id": i, "label": it} for i, it in labels.items()]))
+    assert found["labels"]["accuracy"] == 1
+
+
 def test_repeated_unknown_and_ambiguous_ids_do_not_distort_the_scores(folder, file, scores):
     assign(folder, ("1", None, "duplicate"), ("7", 1, None), ("7", 2, None), name="1")
     pairs = [*LABELS.items(), ("1", "flood"), ("4", "flood"), ("7", "fire"), ("9", 3), ("2", None)]

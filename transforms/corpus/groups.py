@@ -39,7 +39,7 @@ class GroupBy(NamedTuple):
         )
 
 
-class Groups(NamedTuple):
+class DocumentGroups(NamedTuple):
     """Periods and numbers are in rising order, and other groups by falling size."""
 
     names: list[str]
@@ -48,7 +48,7 @@ class Groups(NamedTuple):
     warnings: list[str]
 
 
-def find_groups(by: GroupBy, documents_by_value: Mapping[str, int]) -> Groups:
+def find_groups(by: GroupBy, documents_by_value: Mapping[str, int]) -> DocumentGroups:
     values = sorted(documents_by_value)
     documents = np.array([documents_by_value[value] for value in values], np.int64)
     written = pc.utf8_trim_whitespace(pa.array(values, pa.string()))
@@ -82,7 +82,7 @@ def find_groups(by: GroupBy, documents_by_value: Mapping[str, int]) -> Groups:
             f"{by.field} has {len(sizes):,} groups, and only the {MOST_GROUPS:,} largest have "
             f"shares of their own. If it holds times, give --by {by.field}:year."
         )
-    return Groups(kept, of_value, period, warnings)
+    return DocumentGroups(kept, of_value, period, warnings)
 
 
 def _members(value: str) -> list[str]:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
-from transforms.corpus.groups import GroupBy, Groups, find_groups
+from transforms.corpus.groups import DocumentGroups, GroupBy, find_groups
 from transforms.output import schemas
 
 # Weights are added up as whole numbers of this unit, so that the order of the rows cannot matter.
@@ -23,7 +23,7 @@ Parts = Callable[[list[str]], Iterable[pa.Table]]  # the assignments, with at le
 
 def topic_shares(
     parts: Parts, topics: int, by: GroupBy, column: str, *, has_weights: bool
-) -> tuple[pa.Table, Groups]:
+) -> tuple[pa.Table, DocumentGroups]:
     """The rows of shares/, and the groups found in that column of assignments/.
 
     A document counts by its `weights` if the method has them, or else wholly for its topic.
@@ -85,7 +85,9 @@ def _assigned(parts: Parts, columns: list[str]) -> Iterator[pa.RecordBatch]:
         yield from part.filter(part["topic_id"].is_valid()).to_batches(_ROWS_AT_ONCE)
 
 
-def _membership(values: pa.StringArray, groups: Groups) -> tuple[NDArray[np.int64], sparse.sparray]:
+def _membership(
+    values: pa.StringArray, groups: DocumentGroups
+) -> tuple[NDArray[np.int64], sparse.sparray]:
     """The groups that these documents are in, and for each a row with a 1 for its documents."""
     encoded = values.dictionary_encode(null_encoding="encode")
     no_group = [len(groups.names)]

@@ -161,6 +161,12 @@ def _word(
         while script == ALPHABET and is_ascii_letter(byte):
             key, at, previous = _mixed(key, byte), at + 1, script
             byte = byte_at(text, at)
+        while byte >> 5 == 0b110:  # the two bytes of a letter in Arabic, Cyrillic and the like
+            second = byte_at(text, at + 1)
+            if kinds[uint64((byte & 0x1F) << 6 | second & 0x3F)] != script:
+                break
+            key, at, previous = _mixed(_mixed(key, byte), second), at + 2, script
+            byte = byte_at(text, at)
         if byte <= _SPACE:
             return at, key
         kind, after = character_at(text, kinds, at)

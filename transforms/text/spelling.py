@@ -59,6 +59,7 @@ _PREFIXES = frozenset(
 )
 # What ends a compound adjective, whose capitals are only those of a title.
 _MODIFIER = re.compile(r"\w{3,}ed|led|driven|aware|free|like|wide|level|scale|specific|dimensional")
+_CASELESS = "[ء-غف-يپچژکگھہیےٹڈڑں]+|[ँ-नप-रलव-हा-्]+|[அ-ஓக-ஹா-ூ்]+|[一-鿿]+"
 # Tokens that need only lower case and the loss of 's: a possessive, a compound that is no pair of
 # names, and letters that are in their normal form.
 _SIMPLE = "|".join(
@@ -66,7 +67,6 @@ _SIMPLE = "|".join(
         "[A-Za-z]{3,}['’]s",
         "[a-z]+(?:-[A-Za-z]+)+|[A-Z][a-z]+(?:-[a-z]+)+",
         "[A-Z]?[a-zà-öø-ÿğış]+",
-        "[ء-غف-يپچژکگھہیےٹڈڑں]+|[ँ-नप-रलव-हा-्]+|[அ-ஓக-ஹா-ூ்]+|[一-鿿]+",
     ]
 )
 _VOWEL_SIGNS = "\u0640\u064b-\u0652"  # and the stretching stroke
@@ -87,8 +87,15 @@ def spell(tokens: pa.Array, options: TextOptions) -> pa.Array:
 
 
 def _spell_others(tokens: pa.Array, options: TextOptions) -> pa.Array:
-    """Arrow takes the commonest kinds, and Python the rest."""
+    """Most words of a script without capitals stay as they are."""
     tokens = _without_vowel_signs(tokens)
+    is_short = pc.less_equal(pc.binary_length(tokens), LONGEST_WORD)
+    is_typed = pc.invert(pc.and_(pc.match_substring_regex(tokens, f"^(?:{_CASELESS})$"), is_short))
+    return pc.replace_with_mask(tokens, is_typed, _spell_typed(tokens.filter(is_typed), options))
+
+
+def _spell_typed(tokens: pa.Array, options: TextOptions) -> pa.Array:
+    """Arrow takes the commonest kinds, and Python the rest."""
     is_number = pc.match_substring_regex(tokens, r"^\d(?:[\d.,:]*|[\d.,:]+[a-z])$")
     is_short = pc.less_equal(pc.binary_length(tokens), LONGEST_WORD)
     pattern = f"{_SIMPLE}|{_NAME_WITH_DIGITS}" if options.numbers else _SIMPLE
@@ -121,7 +128,7 @@ def is_plain_word(tokens: pa.Array) -> pa.Array:
 
 
 def replaced(strings: pa.Array, mask: pa.Array, others: list[str]) -> pa.Array:
-    return pc.replace_with_mask(strings, mask, pa.array(others, pa.string()))
+    return pc.replace_with_mask(strings, mask, pa.array(others, pa.string())) if others else strings
 
 
 def normal(token: str) -> str:

@@ -40,6 +40,8 @@ def split_tags(raw: RawWords, options: TextOptions) -> RawWords:
     [['Closed', '#river flood']]
     """
     is_tag = pc.or_(pc.starts_with(raw.distinct, "#"), pc.starts_with(raw.distinct, "＃"))
+    if not is_tag.true_count:
+        return raw
     with borrowed(TagCache, options) as cache:
         split = cache.split(raw.distinct.filter(is_tag))
     return replace(raw, distinct=pc.replace_with_mask(raw.distinct, is_tag, split))

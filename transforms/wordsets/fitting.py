@@ -18,7 +18,7 @@ from transforms.wordsets.default import Effort, fit_rule, fit_vectors, hold_vote
 from transforms.wordsets.labels import Explanation, explain
 from transforms.wordsets.matrices import Floats, Ints
 from transforms.wordsets.mining import Wordsets, find_wordsets, tf_idf
-from transforms.wordsets.subtopics import Split, SubtopicRule, split_cluster
+from transforms.wordsets.subtopics import ClusterParts, SubtopicRule, split_cluster
 from transforms.wordsets.vocabulary import Weighted, all_terms, shared_terms, term_weights
 from transforms.wordsets.wording import Texts
 
@@ -106,7 +106,7 @@ def mine(corpus: Weighted, settings: FitSettings) -> Wordsets:
 
 def _split(
     counts: csr_array, weights: csr_array, texts: Texts, settings: FitSettings, rows: Ints
-) -> Split | None:
+) -> ClusterParts | None:
     own = settings._replace(topics=settings.subtopics, min_support=None)
     return split_cluster(
         counts[rows],
@@ -138,7 +138,7 @@ def _itemset_rows(explanations: list[Explanation]) -> list[JsonObject]:
     ]
 
 
-def _subtopic_rows(splits: list[Split | None]) -> list[JsonObject]:
+def _subtopic_rows(splits: list[ClusterParts | None]) -> list[JsonObject]:
     rows = [
         {
             "topic_id": topic,

@@ -22,7 +22,7 @@ _LEAST_DOCUMENTS, _LEAST_SIZE = 30, 5
 _EFFORT = Effort(dimensions=32, attempts=16, mapper=map)
 
 
-class Split(NamedTuple):
+class ClusterParts(NamedTuple):
     """One cluster's sub-topics, by falling size."""
 
     terms: Ints  # that its documents have
@@ -42,7 +42,7 @@ class SubtopicRule(NamedTuple):
     counts: Ints  # of sub-topics, in each cluster
 
     @classmethod
-    def of(cls, splits: Sequence[Split | None], terms: int) -> "SubtopicRule":
+    def of(cls, splits: Sequence[ClusterParts | None], terms: int) -> "SubtopicRule":
         counts = np.array([len(split.explanations) if split else 0 for split in splits])
         keys, centres = [np.empty(0, int)], [np.empty((0, counts.max(initial=1)))]
         for cluster, split in enumerate(splits):
@@ -76,7 +76,7 @@ def split_cluster(
     count: int | None,
     seed: int,
     mine: Callable[[Weighted], Wordsets],
-) -> Split | None:
+) -> ClusterParts | None:
     """Split these documents, given their `weights` in the whole corpus, unless they are as one."""
     own = shared_terms(counts)
     if len(own.rows) < (count or _LEAST_DOCUMENTS):
@@ -95,4 +95,4 @@ def split_cluster(
     parts, centres = cosines[:, kept].argmax(axis=1), centres[:, kept]
     explanations = explain(own_weights, parts, wordsets, texts.narrowed(own.rows, own.terms))
     terms = np.flatnonzero(centres.any(axis=1))
-    return Split(terms, centres[terms], explanations, ballots.steadiness(parts))
+    return ClusterParts(terms, centres[terms], explanations, ballots.steadiness(parts))

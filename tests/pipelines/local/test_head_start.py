@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from pipelines import mfw
-from pipelines.batch import corpus_job
+from pipelines.corpus_job import corpus_job
 from pipelines.local import head_start
 from tests.transforms.corpus.helper import themed_rows
 from transforms.corpus import pieces, writing
