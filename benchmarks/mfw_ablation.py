@@ -135,7 +135,7 @@ VARIANTS: dict[tuple[str, str], Callable[[Draw], Ints]] = {
 
 
 def mixes(data: Path) -> Iterator[Mix]:
-    """Of each source's odd rows. The constants were chosen on mixes of the even ones."""
+    """Of each source's odd rows. The constants were chosen on even ones, the vote on these."""
     random = np.random.default_rng(0)
     for name in SOURCES:
         rows = list(read_rows(next(data.glob(f"*/{name}.jsonl.gz"))))[1::2]

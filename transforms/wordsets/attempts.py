@@ -15,8 +15,6 @@ from transforms.wordsets.products import Mapper, group_sums, product
 from transforms.wordsets.space import DocumentVectors
 
 _LEAST_THEMES, _THEMES_A_CLUSTER = 50, 2  # the last attempt has twice as many as the first
-_REFEREES = 2_000  # documents that choose the attempt from which the vote starts
-_VOTING_ROUNDS = 5
 
 
 class Attempt(NamedTuple):
@@ -66,24 +64,17 @@ class Ballots:
     """The cluster that each attempt gives each document, when it has `count` clusters."""
 
     def __init__(self, attempts: Sequence[Attempt], count: int) -> None:
-        self._clusters = np.stack([attempt.clusters(count) for attempt in attempts], axis=1)
+        clusters = np.stack([attempt.clusters(count) for attempt in attempts], axis=1)
         self._count = count
-        self._boxes = self._clusters + count * np.arange(len(attempts))
+        self._themes = max(attempts, key=lambda attempt: len(attempt.merges)).themes
+        self._boxes = clusters + count * np.arange(len(attempts))
         self._width = count * len(attempts)
 
     def agreed(self) -> Ints:
-        """k-means on the ballots, from the attempt that is most like the others."""
-        clusters = max(self._clusters.T, key=lambda own: self._support(own[:_REFEREES]))
-        offsets = np.arange(0, self._boxes.size + 1, self._boxes.shape[1], dtype=np.int32)
-        layout = (np.ones(self._boxes.size, np.float32), self._boxes.ravel().astype(np.int32))
-        ballots = csr_array((*layout, offsets), shape=(len(clusters), self._width))
-        for _ in range(_VOTING_ROUNDS):
-            means = (self._overlaps(clusters) / np.bincount(clusters)[:, None]).astype(np.float32)
-            moved = (product(ballots, means.T) - (means**2).sum(axis=1) / 2).argmax(axis=1)
-            if np.array_equal(moved, clusters) or len(np.unique(moved)) < len(means):
-                break
-            clusters = moved
-        return clusters
+        """Merge the finest attempt's themes anew, with each document's ballots as its vector."""
+        ballots = self._overlaps(self._themes).astype(np.float32)
+        merges = merge_order(ballots, np.bincount(self._themes))
+        return Attempt(self._themes, merges).clusters(self._count)
 
     def steadiness(self, clusters: Ints) -> Floats:
         """Each cluster's Jaccard index with its best match in an attempt, on average."""
@@ -93,11 +84,6 @@ class Ballots:
 
     def _overlaps(self, clusters: Ints) -> Ints:
         """The documents that each of these clusters shares with each cluster of each attempt."""
-        cells = self._boxes[: len(clusters)] + self._width * clusters[:, None]
+        cells = self._boxes + self._width * clusters[:, None]
         size = self._width * (int(clusters.max()) + 1)
         return np.bincount(cells.ravel(), minlength=size).reshape(-1, self._width)
-
-    def _support(self, clusters: Ints) -> float:
-        """What k-means on the ballots raises."""
-        squares = (self._overlaps(clusters) ** 2).sum(axis=1)
-        return float((squares / np.bincount(clusters).clip(min=1)).sum())

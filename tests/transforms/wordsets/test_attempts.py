@@ -12,11 +12,17 @@ def attempt_of(clusters):
 
 
 def test_the_vote_is_right_where_every_attempt_is_partly_wrong():
-    random, truth = np.random.default_rng(0), np.repeat([0, 1, 2], [200, 80, 20])
-    attempts = []
-    for _ in range(25):
-        noisy = np.where(random.random(300) < 0.25, random.integers(0, 3, 300), truth)
-        attempts.append(attempt_of(random.permutation(3)[noisy]))
+    random, themes = np.random.default_rng(0), np.repeat(np.arange(12), 25)
+    right = np.repeat([0, 1, 2], [7, 3, 2])
+    attempts, truth = [], right[themes]
+    for wrong in list(range(12)) * 2:
+        clusters = right.copy()
+        clusters[wrong] = (right[wrong] + random.integers(1, 3)) % 3
+        merges = [((clusters == own).argmax(), theme) for theme, own in enumerate(clusters)]
+        firsts = [theme for first, theme in merges if first == theme]
+        merges = [pair for pair in merges if pair[0] != pair[1]] + [(0, it) for it in firsts[1:]]
+        attempts.append(Attempt(themes, np.array(merges, np.int32)))
+        assert groups_of(attempts[-1].clusters(3)) != groups_of(truth)
     assert groups_of(Ballots(attempts, 3).agreed()) == groups_of(truth)
 
 
