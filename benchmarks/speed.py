@@ -116,39 +116,31 @@ class Benchmarks:
             row(f"{name} `{' '.join(flags)}`", f"{count:,}", *times, f"{costs[1] / costs[0]:.1f}")
 
     def streams(self) -> None:
-        heading("Stream", "Posts", "Whole process", "Posts a second")
+        heading("Stream", "Options", "Posts", "Whole process", "Posts a second")
         plain = write_lines(self.scratch / "plain.jsonl", read_rows(self.big))
         dense = write_lines(
             self.scratch / "dense.jsonl", respaced(read_rows(self.big), 3_600 / BIG_POSTS)
         )
         invented = write_lines(self.scratch / "invented.jsonl", respaced(ever_changing(500_000), 1))
         mixed = self.path("multilingual_13min")
-        for title, count, source, *flags in [
-            ("`covid_london_567k`, not compressed", BIG_POSTS, plain),
-            ("The same, squeezed into one hour", BIG_POSTS, dense),
-            (
-                "The same, with `--timeslot 1h --window 1h`",
-                BIG_POSTS,
-                dense,
-                "--timeslot",
-                "1h",
-                "--window",
-                "1h",
-            ),
-            ("`covid_london_567k`, `--timeslot 1h`", BIG_POSTS, plain, "--timeslot", "1h"),
-            (
-                "`covid_london_567k`, `--preset paper-covid`",
-                BIG_POSTS,
-                plain,
-                "--preset",
-                "paper-covid",
-            ),
-            ("Invented posts whose words keep changing", 500_000, invented),
-            ("`multilingual_13min`", 23_541, mixed),
-            ("`multilingual_13min`, `--key-field lang`", 23_541, mixed, "--key-field", "lang"),
+        few = enumerate(respaced(read_rows(self.big, 40_000), 600))
+        sparse = write_lines(self.scratch / "few.jsonl", (p | {"place": n % 900} for n, p in few))
+        for title, count, source, flags in [
+            ("`covid_london_567k`, not compressed", BIG_POSTS, plain, ""),
+            ("The same", BIG_POSTS, plain, "--timeslot 1h"),
+            ("The same", BIG_POSTS, plain, "--preset paper-covid"),
+            ("The same, squeezed into one hour", BIG_POSTS, dense, ""),
+            ("The same", BIG_POSTS, dense, "--timeslot 1h --window 1h"),
+            ("The same", BIG_POSTS, dense, "--preset paper-covid"),
+            ("Its first posts, ten minutes apart, from 900 places", 40_000, sparse, ""),
+            ("The same", 40_000, sparse, "--timeslot 1m"),
+            ("The same", 40_000, sparse, "--key-field place"),
+            ("Invented posts whose words keep changing", 500_000, invented, ""),
+            ("`multilingual_13min`", 23_541, mixed, ""),
+            ("The same", 23_541, mixed, "--key-field lang"),
         ]:
-            cost = pipeline("stream", source, *flags)
-            row(title, f"{count:,}", cost, f"{count / cost.seconds:,.0f}")
+            cost = pipeline("stream", source, *flags.split())
+            row(title, flags and f"`{flags}`", f"{count:,}", cost, f"{count / cost.seconds:,.0f}")
 
     def interfaces(self) -> None:
         heading("Interface", "1,000 rows", "566,988 posts or 40,000 documents")
