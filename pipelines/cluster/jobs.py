@@ -40,7 +40,7 @@ class Cluster(Protocol):
 
 @contextmanager
 def cluster_jobs(runner: Runner, scratch: str) -> Iterator["Jobs"]:
-    with ExitStack() as held:
+    with _interruptible(), ExitStack() as held:
         cluster: Cluster
         if runner.name == "dask":
             from pipelines.cluster.dask import dask_cluster
@@ -109,8 +109,7 @@ class Jobs:
         return f"job-{self._number}"
 
     def _run(self) -> None:
-        with _interruptible():
-            self._cluster.run(self._open, f"Tasks of job {self._number + 1}")
+        self._cluster.run(self._open, f"Tasks of job {self._number + 1}")
         values = self.hand_over.values(self._subfolder)
         results = dict(value for value in values if isinstance(value, _TaskResult))
         for note in sorted(value for value in values if isinstance(value, _Note)):

@@ -204,6 +204,8 @@ class StreamRun:
         reading = self.choices.reading
         splits = plan_splits(self.options.input, reading)
         self._jobs = held.enter_context(cluster_jobs(self._runner(), self.scratch))
+        if self.stop.is_set():  # from here on, a signal interrupts
+            raise KeyboardInterrupt
         posts = sort_on_cluster(self._jobs, splits, reading)
         self._settle_choices(posts)
         return ClusterSteps(self._jobs, posts, self.plan, self.folder.path)
