@@ -2,6 +2,7 @@
 
 import os
 import queue
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,13 @@ Result = TypeVar("Result")
 def core_count() -> int:
     """The cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def give_way() -> None:
+    """Let this thread have a core mostly when the others leave one free."""
+    if sys.platform == "linux":  # elsewhere the whole process would give way
+        with suppress(OSError):
+            os.nice(10)
 
 
 def map_on_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

@@ -28,7 +28,7 @@ from transforms.sources.live.messages import Outages
 
 COMMIT_RECORDS = 80_000
 COMMIT_SECONDS = 30
-BACKLOG_CHECKPOINT_SECONDS = 5  # while a file or a feed is ahead of us, checkpoints cost it time
+BACKLOG_CHECKPOINT_SECONDS = 10  # while a file or a feed is ahead of us, checkpoints cost it time
 _REDONE_SHARE = 0.25  # of a long run on files may have to be done again after a crash
 # A quick live feed may close many slots a second. They are committed together.
 LEAST_COMMIT_SECONDS = 0.4

@@ -27,12 +27,14 @@ from transforms.output.folder import RunFolder
 from transforms.output.manifest import Manifest, write_manifest
 from transforms.sources import times_of
 from transforms.text import TextOptions
+from transforms.threads import give_way
 
 
 class Ledger:
     """Commits run on a thread of their own, one at a time. The `listeners` hear each one's news.
 
-    Only a live run has `health`. Another thread holds `moving` while it uses the run's folder.
+    Only a live run has `health`, and commits that must be prompt. Another thread holds `moving`
+    while it uses the run's folder.
     """
 
     def __init__(
@@ -58,7 +60,7 @@ class Ledger:
         self._open_stories: list[pa.Table] = []
         self._outputs: list[PartitionOutput] = []
         self._answers = 0
-        self._thread = ThreadPoolExecutor(1, "ledger")
+        self._thread = ThreadPoolExecutor(1, "ledger", None if health else give_way)
         self._writing: Future[None] | None = None
         self.counts = RunCounts(
             Counter(checkpoint.counts),
