@@ -4,7 +4,6 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 
 from stateful.agents.agent_set import AgentSet
-from stateful.agents.tuning import EXCHANGES_PER_WINDOW
 from stateful.books import Books, FinalRows
 from stateful.posts import BEGINNING, END
 from stateful.ranking.slots import Slot
@@ -53,7 +52,7 @@ class Engine:
         window = self.agents.tuning.window
         if comm_int:
             return next_boundary(oldest + window, microseconds(comm_int))
-        return oldest + window + window // EXCHANGES_PER_WINDOW
+        return oldest + window + window // 2  # so that each eviction takes many
 
     def take_posts(self, final: FinalRows) -> None:
         """Cluster the posts that were appended to `agents.held`."""

@@ -16,8 +16,7 @@ from stateful.settings import SECOND, Settings, microseconds
 
 WINDOW_POSTS = 1_000
 WINDOW_SLOTS = 24
-EXCHANGES_PER_WINDOW = 2
-FADING_PER_EXCHANGE = 0.8
+FADING_PER_EXCHANGE = 0.9
 LEAST_SIMILARITY = 0.09
 # Chance similarity grows with the root of a post's length, and passes the least at this length.
 SHORT_POST_TERMS = 13
@@ -53,7 +52,7 @@ class Tuning:
 
     @cached_property
     def window(self) -> int:
-        """No post stays longer than this."""
+        """An exchange evicts the posts that are older than this."""
         return microseconds(self.settings.window or WINDOW_SLOTS * self.settings.timeslot)
 
     @cached_property
@@ -70,7 +69,7 @@ class Tuning:
 
     @cached_property
     def _full_interval(self) -> int:
-        return max(WINDOW_POSTS, self.posts) // EXCHANGES_PER_WINDOW
+        return max(WINDOW_POSTS, self.posts)
 
     @cached_property
     def assignment(self) -> Rules:
@@ -96,7 +95,7 @@ class Tuning:
         settings, span = self.settings, round(window_span / SECOND, 3)
         return {
             "window": settings.window or span,
-            "comm_int": settings.comm_int or round(span / EXCHANGES_PER_WINDOW, 3),
+            "comm_int": settings.comm_int or span,
             **self._counted_in_posts,
         }
 

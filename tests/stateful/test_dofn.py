@@ -6,7 +6,6 @@ import pytest
 from apache_beam.testing import test_stream
 
 from stateful import dofn
-from stateful.agents.tuning import EXCHANGES_PER_WINDOW
 from stateful.detect_topics import DetectTopics
 from stateful.state import PartitionState
 from stateful.timing import backlog
@@ -67,7 +66,7 @@ def test_a_timer_closes_the_slot_when_the_watermark_passes(tmp_path):
 
 def test_the_eviction_timer_empties_the_window_with_no_post_arriving(tmp_path, firings):
     play(tmp_path, [post(1, 0), post(2, 0)], 100, 1_000, window=120)
-    assert firings == [Firing(60, 2, 0), Firing(120 + 120 / EXCHANGES_PER_WINDOW, 0, 0)]
+    assert firings == [Firing(60, 2, 0), Firing(180, 0, 0)]
 
 
 def test_the_exchange_timer_skips_only_the_comm_ints_that_would_change_nothing(tmp_path, firings):
