@@ -28,6 +28,7 @@ from benchmarks.inputs import ever_changing, jetstream_event, respaced, write_li
 from benchmarks.markdown import heading, row
 from benchmarks.processes import PEAK, RESIDENT, cpu_seconds, megabytes
 from benchmarks.timing import pipeline
+from stateful.timing.clock import WITNESSES
 
 POSTS_A_SLOT, STAGES, PARTITIONS, REPEATS = 10_000, 5, 3, 3
 
@@ -151,15 +152,15 @@ def endurance(scratch: Path, count: int = 20_000_000) -> None:
 
 
 def delay(scratch: Path, posts: list[dict]) -> None:
-    """From sending the post that closes a slot until it is printed, by when it is on disk."""
+    """From sending the posts that close a slot until it is printed, by when it is on disk."""
     lines = [orjson.dumps(post) + b"\n" for post in respaced(posts, 60 / 2_000)]
     delays = []
     with start(scratch / "delay", "--timeslot", "1m", "--allowed-lateness", "0s") as run:
         for first in range(0, len(lines) - 2_000, 2_000):
-            run.stdin.write(b"".join(lines[first + bool(first) : first + 2_000]))
+            run.stdin.write(b"".join(lines[first + WITNESSES * bool(first) : first + 2_000]))
             run.stdin.flush()
             time.sleep(0.5)
-            run.stdin.write(lines[first + 2_000])
+            run.stdin.write(b"".join(lines[first + 2_000 :][:WITNESSES]))
             run.stdin.flush()
             sent = time.monotonic()
             next(line for line in run.stdout if line[:1].isdigit())
