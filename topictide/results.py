@@ -182,8 +182,9 @@ def open_run(folder: Location) -> StreamResult | CorpusResult:
         return CorpusResult(**shared, **{name: _read(path, name) for name in datasets})
     tables = {}
     # Merges are read last, so that they cover every id of a run that is still writing.
+    known = schemas.stream_schemas(with_terms=False)
     for name in ("assignments", "topics", *_NOT_IN_FORMAT_1, "rejected", "merges"):
-        schema = schemas.stream_schemas(with_terms=False)[name]
+        schema = known[name]
         may_be_absent = manifest.status != "finished" or name in _NOT_IN_FORMAT_1
         is_absent = may_be_absent and not part_paths(path, name)
         tables[name] = schema.empty_table() if is_absent else read_dataset(path, name)

@@ -65,10 +65,10 @@ class Tuning:
 
         A window that is still filling has one each time it doubles, so that its idf keeps up.
         """
-        return min(self._full_interval, max(FIRST_EXCHANGE_POSTS, self.posts))
+        return max(FIRST_EXCHANGE_POSTS, self.posts)
 
     @cached_property
-    def _full_interval(self) -> int:
+    def _full_window(self) -> int:
         return max(WINDOW_POSTS, self.posts)
 
     @cached_property
@@ -88,7 +88,7 @@ class Tuning:
         """What is left of a weight after an exchange that ends so many arrivals."""
         if self.settings.fading_rate is not None:
             return 1 - self.settings.fading_rate
-        return (1 - FADING_PER_EXCHANGE) ** min(1, arrivals / self._full_interval)
+        return (1 - FADING_PER_EXCHANGE) ** min(1, arrivals / self._full_window)
 
     def as_used(self, window_span: int) -> dict[str, Any]:
         """Every value that can follow the stream, for a window that now spans so long."""
@@ -106,7 +106,7 @@ class Tuning:
             "exchange_posts": None if self.settings.comm_int else self.exchange_posts,
             "assign_radius": round(1 - self.assignment.least_similarity, 6),
             "outlier_threshold": round(1 - self.outliers.least_similarity, 6),
-            "fading_rate": round(1 - self.weight_kept(self._full_interval), 6),
+            "fading_rate": round(1 - self.weight_kept(self._full_window), 6),
             "merge_similarity": self.merge_similarity,
         }
 
@@ -117,4 +117,4 @@ class Tuning:
             return Rules(1.0 - radius, 0.0, half_pull, paper)
         length = self.terms / max(self.posts, 1)
         least = LEAST_SIMILARITY * math.sqrt(max(1, length / SHORT_POST_TERMS))
-        return Rules(least, CROWDING / max(WINDOW_POSTS, self.posts), half_pull, paper)
+        return Rules(least, CROWDING / self._full_window, half_pull, paper)

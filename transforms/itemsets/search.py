@@ -140,9 +140,8 @@ def _branch(
         row, bit = rows[at], np.uint64(1) << np.uint64(at & 63)
         covers[0, at >> 6] |= bit
         for item in index.row_items[index.row_offsets[row] : index.row_offsets[row + 1]]:
-            bits[uint32(places[uint32(item)]), at >> 6] |= (
-                bit  # row 0 takes the items that are not wanted
-            )
+            # Row 0 takes the items that are not wanted.
+            bits[uint32(places[uint32(item)]), at >> 6] |= bit
     candidates = np.empty(min(width * depth, 2 * _MOST_CELLS), np.int32)
     for place in range(width):
         places[items[place]] = 0
